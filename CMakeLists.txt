@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.21)
+project(wick VERSION 0.1.0 DESCRIPTION "Runs PyTorch's model files without PyTorch" LANGUAGES C)
+
+option(WICK_CLI "Build the wick command" ${PROJECT_IS_TOP_LEVEL})
+option(WICK_TESTS "Build the tests, examples and benchmark programs (needs cmocka)" OFF)
+option(WICK_WERROR "Treat compiler warnings as errors" ${WICK_TESTS})
+set(WICK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# -O3 doubles the size and the build time of everything but the kernels, which ask for it themselves.
+string(REPLACE "-O3" "-O2" CMAKE_C_FLAGS_RELEASE "${CMAKE_C_FLAGS_RELEASE}")
+
+# What every file of the project is compiled with.
+add_library(wick_flags INTERFACE)
+target_include_directories(wick_flags INTERFACE include src)
+target_compile_options(wick_flags INTERFACE
+  -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
+  -Wno-missing-field-initializers $<$<BOOL:${WICK_WERROR}>:-Werror>
+  -ffunction-sections -fdata-sections -fno-math-errno -ffp-contract=off
+  -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+if(WICK_SANITIZE)
+  add_compile_options(-fsanitize=${WICK_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${WICK_SANITIZE})
+endif()
+
+add_subdirectory(src)
+if(WICK_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/cli)
+  add_subdirectory(cli)
+endif()
+if(WICK_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

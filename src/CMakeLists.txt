@@ -1,0 +1,25 @@
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+set(dependencies ZLIB::ZLIB Threads::Threads m)
+
+# kernels/ compiles its files once for each instruction set, and lists the results here.
+set(WICK_KERNEL_OBJECTS "")
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/kernels/CMakeLists.txt)
+  add_subdirectory(kernels)
+endif()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS
+  base/*.c value/*.c format/*.c ir/*.c ops/*.c passes/*.c import/*.c mobile/*.c vm/*.c api/*.c)
+add_library(wick_objects OBJECT ${sources})
+target_link_libraries(wick_objects PRIVATE wick_flags ${dependencies})
+target_compile_definitions(wick_objects PRIVATE WICK_BUILDING)
+
+add_library(wick_static STATIC $<TARGET_OBJECTS:wick_objects> ${WICK_KERNEL_OBJECTS})
+add_library(wick_shared SHARED $<TARGET_OBJECTS:wick_objects> ${WICK_KERNEL_OBJECTS})
+foreach(library wick_static wick_shared)
+  target_include_directories(${library} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(${library} PRIVATE ${dependencies})
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME wick
+    ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()
+target_link_options(wick_shared PRIVATE -Wl,--gc-sections)

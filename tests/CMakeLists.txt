@@ -1,0 +1,17 @@
+find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(wick_test_support STATIC ${support})
+target_include_directories(wick_test_support PUBLIC . ${CMOCKA_INCLUDE_DIR})
+target_link_libraries(wick_test_support PUBLIC wick_flags wick_static ${CMOCKA_LIBRARY} m)
+
+# Each AREA/test_NAME.c is one program, AREA_NAME, which runs in this folder.
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+foreach(source ${programs})
+  string(REGEX REPLACE "^(.*)/test_(.*)\\.c$" "\\1_\\2" name ${source})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE wick_test_support)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+endforeach()
