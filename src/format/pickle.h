@@ -1,0 +1,79 @@
+/* Pickles, as PyTorch's Python and C++ write them. Reading executes nothing.
+ *
+ * Tensors, devices, complex numbers, bytes, torch.Size (a tuple) and OrderedDict become values of
+ * their own kinds, and a type tag becomes the `tag` of its list or dict. Whatever else a global
+ * makes is a WICK_RECORD: sets, dtypes and sparse tensors too. What is read has no cycles. */
+#ifndef WK_PICKLE_H
+#define WK_PICKLE_H
+
+#include "format/zip.h"
+#include "value/sequence.h"
+
+/* ---- Reading ---- */
+
+/* All zeros reads a checkpoint. */
+typedef struct wk_unpickling {
+    /* Where the storages are, such as "constants/"; NULL for "data/". */
+    const char *folder;
+    /* Applies conj and neg bits to the elements, as operators need. */
+    bool resolve_signs;
+    /* Storages get their sizes and no bytes, so nothing may look at a tensor's elements. */
+    bool skip_elements;
+    /* None, or the list that `build_tensor_from_id` indexes. */
+    wick_value tensor_table;
+
+    /* Asked about each use of a global under `__torch__.`, by its full name. `called` is true for
+     * REDUCE, where `arguments` is an enum's bare value or a named tuple's fields, and false for
+     * NEWOBJ. Leaving `*out` None declines, and the result is then a record. May be NULL. */
+    wick_status (*instantiate)(wick_ctx *cx, void *user, const char *name, bool called,
+                               wick_value arguments, wick_value *out);
+    /* BUILD on a WICK_OBJECT that `instantiate` made; inner objects come first. `state` is a dict
+     * of attributes, or what `__getstate__` returned. It is called at most once for an object. */
+    wick_status (*build)(wick_ctx *cx, void *user, wick_value object, wick_value state);
+    void *user;
+} wk_unpickling;
+
+/* Reads the entry `name`, such as "data.pkl". Pickles of one open archive share their storages.
+ * `options` may be NULL, here and below. */
+wick_status wk_pickle_read(wick_ctx *cx, wk_zip *zip, const char *name,
+                           const wk_unpickling *options, wick_value *out);
+/* Reads a whole file that torch.save wrote: a zip, the format from before 1.6, or a bare pickle. */
+wick_status wk_torch_load(wick_ctx *cx, wick_value file, const wk_unpickling *options,
+                          wick_value *out);
+
+/* ---- Writing, in protocol 2 ---- */
+
+/* All zeros writes for Python's torch.load. */
+typedef struct wk_pickling {
+    /* Keeps to what PyTorch's C++ reader takes, from 1.8 on: no Parameter, no OrderedDict. */
+    bool for_torchscript;
+    /* Wraps each list and dict that has a `tag` in `restore_type_tag` or `build_intlist`. */
+    bool type_tags;
+    /* A dict from storage to key (a string). Each storage that it lacks is added, keyed by the
+     * dict's count followed by `key_suffix`. Pickles that share a folder share one dict. */
+    wick_value storages;
+    const char *key_suffix; /* such as ".storage"; may be NULL */
+    /* None, or a list: tensors are appended to it, and written as their index. */
+    wick_value tensor_table;
+
+    /* Asked once about each WICK_OBJECT but an enum's member. If its class has `__getstate__`, it
+     * sets `*found` and gives the result; otherwise the attributes are written. May be NULL. */
+    wick_status (*get_state)(wick_ctx *cx, void *user, wick_value object, bool *found,
+                             wick_value *out);
+    /* Told once of each class of an object or record that is written. It may return another full
+     * name to write, which must last until its next call, or NULL. May be NULL. */
+    const char *(*rename)(void *user, const char *name);
+    void *user;
+} wk_pickling;
+
+/* Appends the pickle of `value` to `pickle`. A named tuple is written as a plain one. Strings with
+ * equal text are written once, as are the same container, tensor, global or storage. */
+wick_status wk_pickle_write(wick_ctx *cx, wick_value value, const wk_pickling *options,
+                            wk_text *pickle);
+/* Adds an entry FOLDER KEY for each storage in the dict that wk_pickle_write filled. */
+wick_status wk_zip_add_storages(wick_ctx *cx, wk_zip_writer *writer, const char *folder,
+                                wick_value storages);
+/* Writes a whole file as torch.save does. It ignores `options->storages`. */
+wick_status wk_torch_save(wick_ctx *cx, wick_value value, const wk_pickling *options, wk_sink sink);
+
+#endif

@@ -1,0 +1,28 @@
+/* Where a writer's bytes go: a file, memory or a callback. */
+#ifndef WK_SINK_H
+#define WK_SINK_H
+
+#include "base/text.h"
+
+typedef struct wk_sink {
+    wick_status (*write)(wick_ctx *cx, void *target, const void *bytes, size_t size);
+    void *target;
+} wk_sink;
+
+static inline wick_status wk_sink_write(wick_ctx *cx, wk_sink sink, const void *bytes,
+                                        size_t size) {
+    return size ? sink.write(cx, sink.target, bytes, size) : WICK_OK;
+}
+
+/* Appends to `text`. */
+wk_sink wk_sink_to_text(wk_text *text);
+
+/* Writes some content, from its first byte to its last. */
+typedef wick_status wk_producer(wick_ctx *cx, void *content, wk_sink sink);
+
+/* Runs `produce`, and gathers its small writes into large ones for `sink`. */
+wick_status wk_write_buffered(wick_ctx *cx, wk_sink sink, wk_producer *produce, void *content);
+/* The same into a file, which appears whole or not at all. */
+wick_status wk_write_file(wick_ctx *cx, const char *path, wk_producer *produce, void *content);
+
+#endif
