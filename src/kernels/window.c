@@ -1,0 +1,64 @@
+#include "kernels/window.h"
+
+#include "kernels/simd.h"
+
+enum { WIDE = 4 }; /* vectors of channels summed together, to hide the latency of a multiply-add */
+
+/* The taps of one result that lie within the image, as offsets in floats. */
+typedef struct patch {
+    size_t rows, columns;
+    size_t input, input_row_step, input_step;
+    size_t weights, weights_row_step, weights_step;
+} patch;
+
+WK_INLINE void filter_channels(const wk_depthwise *d, const patch *p, size_t channel, int vectors,
+                               size_t lanes, float *out) {
+    vf32 sums[WIDE];
+    WK_UNROLL
+    for (int v = 0; v < vectors; v++)
+        sums[v] = d->bias ? vf_load_up_to(d->bias + channel + v * VF_LANES, lanes) : vf_zero();
+    for (size_t row = 0; row < p->rows; row++) {
+        size_t at = p->input + row * p->input_row_step + channel;
+        size_t tap = p->weights + row * p->weights_row_step + channel;
+        for (size_t left = p->columns; left > 0; left--) {
+            const float *input = d->input + at, *weights = d->weights + tap;
+            WK_UNROLL
+            for (int v = 0; v < vectors; v++)
+                sums[v] = vf_fma(vf_load_up_to(input + v * VF_LANES, lanes),
+                                 vf_load_up_to(weights + v * VF_LANES, lanes), sums[v]);
+            at += p->input_step;
+            tap += p->weights_step;
+        }
+    }
+    WK_UNROLL
+    for (int v = 0; v < vectors; v++)
+        vf_store_up_to(out + channel + v * VF_LANES, vf_clamp(sums[v], d->low, d->high), lanes);
+}
+
+WK_KERNEL_TABLE(wk_depthwise_fn, depthwise_f32);
+void WK_KERNEL(depthwise_f32)(const wk_depthwise *depthwise, int64_t row, float *out) {
+    uint64_t mode = wk_fp_flush_denormals();
+    const wk_depthwise d = *depthwise; /* a copy, which the stores below cannot change */
+    size_t channels = d.channels, line = (size_t)d.x.input * channels;
+    wk_taps down = wk_axis_taps(&d.y, row);
+    patch p = {.rows = (size_t)(down.end - down.first),
+               .input_row_step = (size_t)d.y.dilation * line,
+               .input_step = (size_t)d.x.dilation * channels,
+               .weights_row_step = (size_t)d.x.kernel * channels,
+               .weights_step = channels};
+    size_t top = (size_t)down.origin * line + (size_t)down.first * p.input_row_step;
+    for (int64_t x = 0; x < d.x.output; x++, out += channels) {
+        wk_taps across = wk_axis_taps(&d.x, x);
+        p.columns = (size_t)(across.end - across.first);
+        p.input = top + (size_t)across.origin * channels + (size_t)across.first * p.input_step;
+        p.weights = (size_t)down.first * p.weights_row_step + (size_t)across.first * channels;
+        size_t channel = 0;
+        for (; channels - channel >= WIDE * VF_LANES; channel += WIDE * VF_LANES)
+            filter_channels(&d, &p, channel, WIDE, VF_LANES, out);
+        for (; channels - channel >= 2 * VF_LANES; channel += 2 * VF_LANES)
+            filter_channels(&d, &p, channel, 2, VF_LANES, out);
+        for (; channel < channels; channel += VF_LANES)
+            filter_channels(&d, &p, channel, 1, channels - channel, out);
+    }
+    wk_fp_leave(mode);
+}
