@@ -1,0 +1,336 @@
+#include "ops/math/elementwise.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "ops/forms.h"
+#include "ops/math/layout.h"
+#include "value/walk.h"
+
+/* ---- The short way: row-major float32 tensors of one shape, and single numbers ---- */
+
+static bool is_dense_float(const wk_tensor *tensor) {
+    return tensor->dtype == WICK_F32 && wk_is_contiguous(tensor);
+}
+
+/* The operand that has the result's shape, if any has. */
+static const wk_tensor *largest_operand(const wk_formula *formula) {
+    const wk_tensor *largest = NULL;
+    for (int i = 0; i < formula->function->operands; i++) {
+        if (formula->input[i].tag != WICK_TENSOR) continue;
+        const wk_tensor *tensor = wk_as_tensor(formula->input[i]);
+        if (!largest || tensor->rank > largest->rank) largest = tensor;
+    }
+    return largest;
+}
+
+/* False if the input is no single number that a float32 tensor with dimensions absorbs. */
+static bool read_float(wick_value input, float *out) {
+    double number;
+    if (input.tag == WICK_TENSOR) {
+        const wk_tensor *tensor = wk_as_tensor(input);
+        if (tensor->rank != 0 || (tensor->dtype != WICK_F64 && tensor->dtype != WICK_I64))
+            return false;
+        const void *data = wk_data(tensor);
+        number = tensor->dtype == WICK_F64 ? *(const double *)data : (double)*(const int64_t *)data;
+    } else {
+        if (input.tag == WICK_COMPLEX) return false;
+        number = wk_to_double(input);
+    }
+    *out = (float)number;
+    return fabs(number) <= FLT_MAX || isinf(number);
+}
+
+/* Fills in the run's inputs, and gives the operand that the result is like; or gives NULL. */
+static const wk_tensor *plan_short_way(const wk_formula *formula, wk_run *run, float *numbers) {
+    const wk_elementwise *function = formula->function;
+    const wk_tensor *model = largest_operand(formula);
+    if (!function->f32 || function->flags & WK_MASK_FIRST || !model || !is_dense_float(model) ||
+        model->rank == 0)
+        return NULL;
+    for (int i = 0; i < function->operands + function->parameters; i++) {
+        wick_value input = formula->input[i];
+        const wk_tensor *tensor = input.tag == WICK_TENSOR ? wk_as_tensor(input) : NULL;
+        if (tensor && is_dense_float(tensor)) {
+            run->input[i] = wk_data(tensor);
+            run->step[i] = tensor == model || wk_same_sizes(tensor, model);
+            if (!run->step[i] && tensor->numel != 1) return NULL;
+        } else {
+            if (!read_float(input, &numbers[i])) return NULL;
+            run->input[i] = &numbers[i];
+            run->step[i] = 0;
+        }
+    }
+    return model;
+}
+
+static void run_short_way(const wick_ctx *cx, wk_loop *loop, wk_run *run, const wk_tensor *result) {
+    run->result = wk_data(result);
+    run->count = (size_t)result->numel;
+    run->isa = cx->isa;
+    if (run->count) loop(run);
+}
+
+/* ---- The general way: a chunk of a row at a time, converted to a wide dtype and back ---- */
+
+enum { CHUNK_BYTES = 2048, WIDEST_ELEMENT = 16 };
+
+typedef struct {
+    _Alignas(WK_ALIGNMENT) char bytes[CHUNK_BYTES];
+} chunk;
+
+typedef struct {
+    const wk_formula *formula;
+    wk_loop *loop;
+    wick_dtype promoted, wide; /* of the inputs */
+    wick_dtype result, wide_result;
+    int tensor_count;
+    const wk_tensor *tensors[WK_MAX_OPERANDS];
+    int places[WK_MAX_OPERANDS]; /* of the tensors among the inputs */
+    wk_layout layout;
+    wk_run run;
+    _Alignas(WIDEST_ELEMENT) char numbers[WK_MAX_INPUTS][WIDEST_ELEMENT];
+} evaluation;
+
+wick_dtype wk_operand_dtype(wick_value operand) {
+    if (operand.tag == WICK_TENSOR) return wk_as_tensor(operand)->dtype;
+    if (operand.tag == WICK_COMPLEX) return WICK_C128;
+    return operand.tag == WICK_FLOAT ? WICK_F64 : operand.tag == WICK_INT ? WICK_I64 : WICK_B8;
+}
+
+static wick_status choose_dtypes(wick_ctx *cx, evaluation *work) {
+    const wk_elementwise *function = work->formula->function;
+    size_t first = function->flags & WK_MASK_FIRST ? 1 : 0;
+    wick_dtype dtype;
+    WK_CHECK(wk_result_type(cx, function->operands - first, work->formula->input + first, &dtype));
+    if (function->flags & WK_TO_FLOAT) dtype = wk_inexact_dtype(dtype);
+    WK_CHECK(wk_expect_one_of(cx, dtype, function->dtypes));
+    if (function->flags & WK_COMPLEX_RESULT) dtype = wk_complex_dtype(dtype);
+    work->promoted = dtype;
+    work->wide = wk_wide_dtype(dtype);
+    if (work->wide == WICK_F32 && !function->f32) work->wide = WICK_F64;
+    work->loop = work->wide == WICK_F32   ? function->f32
+                 : work->wide == WICK_F64 ? function->f64
+                 : work->wide == WICK_I64 ? function->i64
+                                          : function->c128;
+    work->result = function->flags & WK_REAL_RESULT ? wk_real_dtype(dtype) : dtype;
+    work->wide_result = work->wide;
+    if (function->flags & WK_PREDICATE) work->result = work->wide_result = WICK_B8;
+    return WICK_OK;
+}
+
+/* The dtype that an input is rounded to on its way to the wide one. */
+static wick_dtype input_dtype(const evaluation *work, int place, bool is_single) {
+    const wk_elementwise *function = work->formula->function;
+    bool keeps_precision = place >= function->operands ||
+                           (is_single && place == 1 && function->flags & WK_WIDE_SCALAR);
+    return keeps_precision && wk_dtype_is_floating(work->promoted) ? wk_wide_dtype(work->promoted)
+                                                                   : work->promoted;
+}
+
+static wick_status take_number(wick_ctx *cx, evaluation *work, int place) {
+    const wk_elementwise *function = work->formula->function;
+    wick_value number = work->formula->input[place];
+    wick_dtype dtype = input_dtype(work, place, true);
+    if (place >= function->operands || function->flags & WK_CHECKS_NUMBERS)
+        WK_CHECK(wk_check_number_fits(cx, number, dtype));
+    _Alignas(WIDEST_ELEMENT) char rounded[WIDEST_ELEMENT];
+    wk_element_store(rounded, dtype, number);
+    wk_convert(work->numbers[place], work->wide, 0, rounded, dtype, 0, 1);
+    work->run.input[place] = work->numbers[place];
+    work->run.step[place] = 0;
+    return WICK_OK;
+}
+
+static wick_status plan(wick_ctx *cx, const wk_formula *formula, evaluation *work) {
+    work->formula = formula;
+    work->tensor_count = 0;
+    WK_CHECK(choose_dtypes(cx, work));
+    for (int place = 0; place < formula->function->operands + formula->function->parameters;
+         place++) {
+        if (formula->input[place].tag != WICK_TENSOR) {
+            WK_CHECK(take_number(cx, work, place));
+            continue;
+        }
+        work->places[work->tensor_count] = place;
+        work->tensors[work->tensor_count++] = wk_as_tensor(formula->input[place]);
+    }
+    return wk_common_layout(cx, work->tensor_count, work->tensors, &work->layout);
+}
+
+typedef struct {
+    char *first;
+    wick_dtype dtype;
+    ptrdiff_t step;
+} strip;
+
+static strip dense_strip(void *first, wick_dtype dtype) {
+    return (strip){first, dtype, (ptrdiff_t)wk_dtype_size(dtype)};
+}
+
+static void convert_through(strip to, wick_dtype middle, strip from, size_t count) {
+    chunk buffer;
+    if (middle != to.dtype && middle != from.dtype) {
+        strip between = dense_strip(buffer.bytes, middle);
+        wk_convert(between.first, middle, between.step, from.first, from.dtype, from.step, count);
+        from = between;
+    }
+    wk_convert(to.first, to.dtype, to.step, from.first, from.dtype, from.step, count);
+}
+
+/* How one tensor's rows reach the loop, or leave it. */
+typedef struct {
+    wick_dtype rounded, wide;
+    bool is_single, is_direct;
+} route;
+
+static route route_operand(const evaluation *work, int at, ptrdiff_t step) {
+    const wk_elementwise *function = work->formula->function;
+    const wk_tensor *tensor = work->tensors[at];
+    route way = {input_dtype(work, work->places[at], tensor->numel == 1), work->wide,
+                 step == 0 && function->operands > 1};
+    if (work->places[at] == 0 && function->flags & WK_MASK_FIRST) way.rounded = way.wide = WICK_B8;
+    way.is_direct = tensor->dtype == way.wide && way.rounded == way.wide &&
+                    (way.is_single || step == (ptrdiff_t)wk_dtype_size(way.wide));
+    return way;
+}
+
+/* Elements `start` to `start + count` of the walk's row, whose first tensor is the target. */
+static void run_chunk(evaluation *work, const wk_walk *walk, const route *routes,
+                      wick_dtype target_dtype, size_t start, size_t count) {
+    chunk buffers[1 + WK_MAX_OPERANDS];
+    for (int i = 1; i <= work->tensor_count; i++) {
+        strip source = {walk->row[i] + (ptrdiff_t)start * walk->step[i],
+                        work->tensors[i - 1]->dtype, walk->step[i]};
+        if (!routes[i].is_direct)
+            convert_through(dense_strip(buffers[i].bytes, routes[i].wide), routes[i].rounded,
+                            source, routes[i].is_single ? 1 : count);
+        work->run.input[work->places[i - 1]] =
+            routes[i].is_direct ? source.first : buffers[i].bytes;
+    }
+    strip target = {walk->row[0] + (ptrdiff_t)start * walk->step[0], target_dtype, walk->step[0]};
+    work->run.result = routes[0].is_direct ? target.first : buffers[0].bytes;
+    work->run.count = count;
+    work->loop(&work->run);
+    if (!routes[0].is_direct)
+        convert_through(target, work->result, dense_strip(buffers[0].bytes, routes[0].wide), count);
+}
+
+static wick_status run_general_way(wick_ctx *cx, evaluation *work, const wk_tensor *target) {
+    wk_reordered reordered[1 + WK_MAX_OPERANDS];
+    const wk_tensor *tensors[1 + WK_MAX_OPERANDS];
+    for (int i = 0; i <= work->tensor_count; i++)
+        tensors[i] = wk_reorder(i ? work->tensors[i - 1] : target, &work->layout, &reordered[i]);
+    wk_walk walk;
+    if (!wk_walk_start(&walk, 1 + work->tensor_count, tensors)) return WICK_OK;
+
+    route routes[1 + WK_MAX_OPERANDS] = {{work->result, work->wide_result}};
+    routes[0].is_direct = target->dtype == work->wide_result && work->result == target->dtype &&
+                          walk.step[0] == (ptrdiff_t)wk_dtype_size(target->dtype);
+    bool all_direct = routes[0].is_direct;
+    for (int i = 1; i <= work->tensor_count; i++) {
+        routes[i] = route_operand(work, i - 1, walk.step[i]);
+        work->run.step[work->places[i - 1]] = !routes[i].is_single;
+        all_direct &= routes[i].is_direct;
+    }
+    size_t most = all_direct ? walk.length : CHUNK_BYTES / wk_dtype_size(work->wide);
+    work->run.isa = cx->isa;
+    work->run.divided_by_zero = false;
+    do {
+        for (size_t start = 0; start < walk.length; start += most)
+            run_chunk(work, &walk, routes, target->dtype, start, WK_MIN(most, walk.length - start));
+    } while (wk_walk_next(&walk));
+    WK_REQUIRE(!work->run.divided_by_zero, WICK_EVALUE,
+               "ZeroDivisionError: integer division by zero");
+    return WICK_OK;
+}
+
+/* ---- The three forms ---- */
+
+static wick_status evaluate_in_general(wick_ctx *cx, const wk_formula *formula, wk_tensor **out) {
+    evaluation work;
+    WK_CHECK(plan(cx, formula, &work));
+    const wk_layout *layout = &work.layout;
+    WK_CHECK(wk_empty_strided(cx, work.result, layout->rank, layout->sizes, layout->strides, out));
+    return run_general_way(cx, &work, *out);
+}
+
+wick_status wk_evaluate(wick_ctx *cx, const wk_formula *formula, wk_tensor **out) {
+    wk_run run;
+    float numbers[WK_MAX_INPUTS];
+    const wk_tensor *model = plan_short_way(formula, &run, numbers);
+    if (!model) return evaluate_in_general(cx, formula, out);
+    wick_dtype dtype = formula->function->flags & WK_PREDICATE ? WICK_B8 : WICK_F32;
+    WK_CHECK(wk_empty(cx, dtype, model->rank, model->sizes, out));
+    run_short_way(cx, formula->function->f32, &run, *out);
+    return WICK_OK;
+}
+
+static bool is_operand(const wk_formula *formula, const wk_tensor *tensor) {
+    for (int i = 0; i < formula->function->operands; i++)
+        if (wk_identical(formula->input[i], wk_value_of(tensor))) return true;
+    return false;
+}
+
+static wick_status evaluate_into(wick_ctx *cx, const wk_formula *formula, wk_tensor *target) {
+    evaluation work;
+    WK_CHECK(plan(cx, formula, &work));
+    const wk_layout *layout = &work.layout;
+    if (formula->function->flags & WK_EXACT_OUT)
+        WK_CHECK(wk_expect_dtype(cx, target, "the tensor to be written", work.result));
+    WK_CHECK(wk_check_can_store(cx, work.result, target));
+    WK_CHECK(wk_check_distinct_elements(cx, target));
+    for (int i = 0; i < work.tensor_count; i++)
+        WK_CHECK(wk_check_no_partial_overlap(cx, target, work.tensors[i]));
+    if (is_operand(formula, target))
+        WK_CHECK(wk_check_in_place_sizes(cx, target, layout->rank, layout->sizes));
+    WK_CHECK(wk_resize_out(cx, target, layout->rank, layout->sizes, layout->strides));
+    return run_general_way(cx, &work, target);
+}
+
+static bool shares_memory_with_others(const wk_formula *formula, const wk_tensor *target) {
+    for (int i = 0; i < formula->function->operands; i++) {
+        const wk_tensor *tensor = wk_as_tensor(formula->input[i]);
+        if (formula->input[i].tag == WICK_TENSOR && tensor != target &&
+            tensor->storage == target->storage)
+            return true;
+    }
+    return false;
+}
+
+static inline wick_status read_formula(wick_ctx *cx, const wk_site *site, const wick_value *arg,
+                                       wk_formula *formula) {
+    const wk_elementwise *function = formula->function = site->op->data;
+    for (int i = 0; i < function->operands + function->parameters; i++) formula->input[i] = arg[i];
+    return function->prepare ? function->prepare(cx, arg, formula) : WICK_OK;
+}
+
+wick_status wk_elementwise_new(WK_OP_PARAMETERS) {
+    wk_formula formula;
+    wk_tensor *result;
+    WK_CHECK(read_formula(cx, site, arg, &formula));
+    WK_CHECK(wk_evaluate(cx, &formula, &result));
+    return wk_return(out, result);
+}
+
+wick_status wk_elementwise_in_place(WK_OP_PARAMETERS) {
+    wk_formula formula;
+    WK_CHECK(read_formula(cx, site, arg, &formula));
+    wk_tensor *self = wk_as_tensor(arg[0]);
+    wk_run run;
+    float numbers[WK_MAX_INPUTS];
+    if (plan_short_way(&formula, &run, numbers) == self &&
+        !(formula.function->flags & WK_PREDICATE) && !shares_memory_with_others(&formula, self))
+        run_short_way(cx, formula.function->f32, &run, self);
+    else
+        WK_CHECK(evaluate_into(cx, &formula, self));
+    return wk_return(out, self);
+}
+
+wick_status wk_elementwise_out(WK_OP_PARAMETERS) {
+    wk_formula formula;
+    WK_CHECK(read_formula(cx, site, arg, &formula));
+    wk_tensor *target = wk_as_tensor(arg[site->argument_count - 1]);
+    WK_CHECK(evaluate_into(cx, &formula, target));
+    return wk_return(out, target);
+}

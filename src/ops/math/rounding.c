@@ -1,0 +1,73 @@
+/* Rounding to whole numbers, to decimals and to a quantizer's grid. */
+#include "ops/math/loops.h"
+#include "ops/math/math.h"
+
+WK_I64_LOOP(whole, (x), x)
+
+#define ROUNDING(name, function)                                                                   \
+    WK_FLOAT_LOOPS(name, (x), MATH(function)(x))                                                   \
+    static const wk_elementwise name##_function = {                                                \
+        1, 0, WK_EXACT_OUT, WK_REALS, .i64 = whole_i64, WK_FOR_FLOATS(name)};                      \
+    WK_ALL_FORMS(name, "", name##_function)
+
+ROUNDING(floor, floor);
+ROUNDING(ceil, ceil);
+ROUNDING(trunc, trunc);
+ROUNDING(round, rint); /* calls run with ties to even */
+WK_ALL_FORMS(fix, "", trunc_function);
+
+WK_FLOAT_LOOPS(frac, (x), x - MATH(trunc)(x))
+static const wk_elementwise frac = {1, 0, WK_EXACT_OUT, WK_FLOATS, WK_FOR_FLOATS(frac)};
+WK_ALL_FORMS(frac, "", frac);
+
+/* A power of ten is exact where its reciprocal is not, so the sign of `scale` says which is meant.
+ */
+WK_FLOAT_LOOPS(to_decimals, (x, scale),
+               scale < 0 ? MATH(rint)(x / -scale) * -scale : MATH(rint)(x * scale) / scale)
+static const wk_elementwise to_decimals = {1, 1, WK_EXACT_OUT, WK_FLOATS,
+                                           WK_FOR_FLOATS(to_decimals)};
+
+static wick_status prepare_decimals(WK_UNUSED wick_ctx *cx, const wick_value *arg,
+                                    wk_formula *formula) {
+    double decimals = (double)arg[1].as.i, scale = copysign(pow(10, fabs(decimals)), decimals);
+    formula->function = decimals == 0 ? &round_function : &to_decimals;
+    formula->input[1] = wk_float(wk_operand_dtype(arg[0]) == WICK_F64 ? scale : (float)scale);
+    return WICK_OK;
+}
+static const wk_elementwise round_decimals = {1, .prepare = prepare_decimals};
+WK_FORMS(round_decimals, round, ".decimals", ".decimals_out", ", *, int decimals", "",
+         round_decimals);
+
+/* ---- Fake quantization ---- */
+
+#define LEVEL (MATH(rint)(x * (1 / (float)scale)) + zero_point)
+WK_FLOAT_LOOPS(fake_quantize, (x, scale, zero_point, lowest, highest),
+               (MATH(fmin)(MATH(fmax)(LEVEL, lowest), highest) - zero_point) * (float)scale)
+WK_FLOAT_TESTS(is_on_grid, (x, scale, zero_point, lowest, highest),
+               LEVEL >= lowest && LEVEL <= highest)
+
+static wick_status check_levels(wick_ctx *cx, const wick_value *arg,
+                                WK_UNUSED wk_formula *formula) {
+    int64_t zero_point = arg[2].as.i, lowest = arg[3].as.i, highest = arg[4].as.i;
+    WK_REQUIRE(lowest <= zero_point && zero_point <= highest, WICK_EVALUE,
+               "zero_point is %" PRId64 ", not between quant_min %" PRId64
+               " and quant_max %" PRId64,
+               zero_point, lowest, highest);
+    return WICK_OK;
+}
+static const wk_elementwise fake_quantize = {1, 4, .dtypes = WK_FLOATS,
+                                             WK_FOR_FLOATS(fake_quantize), .prepare = check_levels};
+static const wk_elementwise is_on_grid = {1, 4, WK_PREDICATE, WK_FLOATS, WK_FOR_FLOATS(is_on_grid)};
+
+#define GRID "Tensor self, float scale, int zero_point, int quant_min, int quant_max"
+WK_ELEMENTWISE(fake_quantize, "fake_quantize_per_tensor_affine", GRID, fake_quantize);
+
+WK_OP(fake_quantize_with_mask,
+      "aten::fake_quantize_per_tensor_affine_cachemask(" GRID ") -> (Tensor output, Tensor mask)") {
+    wk_tensor *rounded, *mask;
+    WK_CHECK(check_levels(cx, arg, NULL));
+    WK_CHECK(WK_APPLY(cx, &rounded, fake_quantize, arg[0], arg[1], arg[2], arg[3], arg[4]));
+    WK_CHECK(WK_APPLY(cx, &mask, is_on_grid, arg[0], arg[1], arg[2], arg[3], arg[4]));
+    wk_return(&out[0], rounded);
+    return wk_return(&out[1], mask);
+}
