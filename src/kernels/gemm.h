@@ -40,6 +40,7 @@ typedef struct wk_gemm {
     bool clamp; /* to [low, high]; NaN stays NaN */
     float low, high;
     bool backward; /* a hint to start at the last panel, which the previous pass left in cache */
+    bool flushed;  /* the caller has called wk_fp_flush_denormals, which saves doing it again */
 } wk_gemm;
 
 /* Computes the columns of the panels [first_panel, end_panel). */

@@ -34,62 +34,27 @@ static const unsigned char widest_tile[MAX_ROWS] = {2, 1, 1};
 // clang-format on
 
 enum {
+    MAX_WIDTH = MAX_PANELS * WK_PANEL,
     MAX_VECTORS = MAX_PANELS * PANEL_VECTORS,
     DEPTH_BLOCK = 1024,     /* a panel's slice stays in cache while the row tiles pass over it */
     BLOCK_FLOATS = 48 << 10 /* of `a`, which stay in the second-level cache for all the panels */
 };
 
-/* A slice of the depth, and what to do with `c` before and after it. */
-typedef struct pass {
-    const wk_gemm *gemm;
-    size_t first, depth;
+/* Where a tile's operands start, and what to do with `c` before and after. */
+typedef struct tile {
+    const float *a;
+    const gemm_weight *weights;
     const float *bias;
+    float *c;
+    size_t a_stride, panel_stride, c_stride, depth;
     bool accumulate, clamp;
-} pass;
+    float low, high;
+} tile;
 
 typedef vf32 tile_sums[MAX_ROWS][MAX_VECTORS];
 
-/* The lanes of vector `v` that lie within `width` columns. Only the last panel can be short. */
-WK_INLINE size_t lanes_of(int v, int vectors, size_t width) {
-    size_t before = (size_t)v * VF_LANES;
-    if (v < vectors - PANEL_VECTORS) return VF_LANES;
-    return width > before ? width - before : 0;
-}
-
-WK_INLINE void start_sums(const pass *p, tile_sums sums, int rows, int vectors, size_t row,
-                          size_t column) {
-    const wk_gemm *g = p->gemm;
-    WK_UNROLL
-    for (int v = 0; v < vectors; v++) {
-        size_t lanes = lanes_of(v, vectors, g->columns - column), at = column + v * VF_LANES;
-        vf32 bias = p->bias && lanes ? vf_load_up_to(p->bias + at, lanes) : vf_zero();
-        WK_UNROLL
-        for (int r = 0; r < rows; r++) sums[r][v] = bias;
-        if (!p->accumulate || !lanes) continue;
-        WK_UNROLL
-        for (int r = 0; r < rows; r++)
-            sums[r][v] += vf_load_up_to(g->c + (row + r) * g->c_stride + at, lanes);
-    }
-}
-
-WK_INLINE void store_sums(const pass *p, tile_sums sums, int rows, int vectors, size_t row,
-                          size_t column) {
-    const wk_gemm *g = p->gemm;
-    size_t width = g->columns - column, stride = g->c_stride;
-    float *c = g->c + row * stride + column, low = g->low, high = g->high;
-    WK_UNROLL
-    for (int v = 0; v < vectors; v++) {
-        size_t lanes = lanes_of(v, vectors, width);
-        if (!lanes) break;
-        if (p->clamp) {
-            WK_UNROLL
-            for (int r = 0; r < rows; r++) sums[r][v] = vf_clamp(sums[r][v], low, high);
-        }
-        WK_UNROLL
-        for (int r = 0; r < rows; r++)
-            vf_store_up_to(c + r * stride + v * VF_LANES, sums[r][v], lanes);
-    }
-}
+#define FOR_EACH_SUM(r, v)                                                                         \
+    WK_UNROLL for (int r = 0; r < rows; r++) WK_UNROLL for (int v = 0; v < vectors; v++)
 
 /* Adds one step of depth. Whichever operand needs fewer registers is the one held in them. */
 WK_INLINE void add_products(tile_sums sums, int rows, int vectors, const float *a, size_t a_stride,
@@ -110,24 +75,27 @@ WK_INLINE void add_products(tile_sums sums, int rows, int vectors, const float *
     }
 }
 
-WK_INLINE void compute_tile(const pass *p, int rows, int panels, size_t row, size_t panel) {
-    const wk_gemm *g = p->gemm;
-    int vectors = panels * PANEL_VECTORS;
-    size_t a_stride = g->a_stride, panel_stride = g->depth * WK_PANEL;
-    const float *a = g->a + row * a_stride + p->first;
-    const gemm_weight *weights =
-        (const gemm_weight *)g->packed + panel * panel_stride + p->first * WK_PANEL;
+WK_INLINE void compute_tile(const tile *t, int rows, int vectors) {
+    size_t a_stride = t->a_stride, panel_stride = t->panel_stride, c_stride = t->c_stride;
+    const gemm_weight *weights = t->weights;
+    float *c = t->c;
     tile_sums sums;
-    start_sums(p, sums, rows, vectors, row, panel * WK_PANEL);
-    for (const float *end = a + p->depth; a < end; a++, weights += WK_PANEL)
+    FOR_EACH_SUM(r, v) sums[r][v] = vf_load(t->bias + v * VF_LANES);
+    if (t->accumulate) {
+        FOR_EACH_SUM(r, v) sums[r][v] += vf_load(c + r * c_stride + v * VF_LANES);
+    }
+    for (const float *a = t->a, *end = a + t->depth; a < end; a++, weights += WK_PANEL)
         add_products(sums, rows, vectors, a, a_stride, weights, panel_stride);
-    store_sums(p, sums, rows, vectors, row, panel * WK_PANEL);
+    if (t->clamp) {
+        FOR_EACH_SUM(r, v) sums[r][v] = vf_clamp(sums[r][v], t->low, t->high);
+    }
+    FOR_EACH_SUM(r, v) vf_store(c + r * c_stride + v * VF_LANES, sums[r][v]);
 }
 
-typedef void tile_fn(const pass *p, size_t row, size_t panel);
+typedef void tile_fn(const tile *t);
 #define DEFINE_TILE(rows, panels)                                                                  \
-    static void tile_##rows##x##panels(const pass *p, size_t row, size_t panel) {                  \
-        compute_tile(p, rows, panels, row, panel);                                                 \
+    static void tile_##rows##x##panels(const tile *t) {                                            \
+        compute_tile(t, rows, (panels)*PANEL_VECTORS);                                             \
     }
 #define LIST_TILE(rows, panels) [(rows)-1][(panels)-1] = tile_##rows##x##panels,
 TILES(DEFINE_TILE)
@@ -139,37 +107,82 @@ WK_INLINE size_t next_part(size_t left, size_t most) {
     return left <= most ? left : left < 2 * most ? (left + 1) / 2 : most;
 }
 
-static void multiply_block(const pass *p, size_t first_row, size_t end_row, size_t first_panel,
-                           size_t end_panel) {
+/* Copies `width` floats to a row of whole panels, and clears the rest. */
+WK_INLINE void widen(float *to, const float *from, size_t width) {
+    for (size_t i = 0; i < wk_panel_count(width) * WK_PANEL; i += VF_LANES)
+        vf_store(to + i, i < width ? vf_load_up_to(from + i, width - i) : vf_zero());
+}
+
+/* A tile whose last panel has spare columns works on copies of `bias` and `c` that have them too.
+ */
+static __attribute__((noinline)) void compute_edge(tile *t, size_t rows, size_t width) {
+    float bias[MAX_WIDTH], sums[MAX_ROWS][MAX_WIDTH];
+    float *c = t->c;
+    const float *given_bias = t->bias;
+    size_t c_stride = t->c_stride;
+    widen(bias, given_bias, width);
+    for (size_t r = 0; t->accumulate && r < rows; r++) widen(sums[r], c + r * c_stride, width);
+    t->bias = bias;
+    t->c = sums[0];
+    t->c_stride = MAX_WIDTH;
+    tiles[rows - 1][wk_panel_count(width) - 1](t);
+    t->bias = given_bias;
+    t->c = c;
+    t->c_stride = c_stride;
+    for (size_t r = 0; r < rows; r++)
+        for (size_t i = 0; i < width; i += VF_LANES)
+            vf_store_up_to(c + r * c_stride + i, vf_load(sums[r] + i), width - i);
+}
+
+/* Adds `depth` steps, from step `k` on, to the rows [first_row, end_row). */
+WK_INLINE void multiply_block(const wk_gemm *g, size_t k, size_t depth, size_t first_row,
+                              size_t end_row, size_t first_panel, size_t end_panel) {
+    static const float no_bias[MAX_WIDTH];
+    tile t = {.a_stride = g->a_stride,
+              .panel_stride = g->depth * WK_PANEL,
+              .c_stride = g->c_stride,
+              .depth = depth,
+              .accumulate = g->accumulate || k > 0,
+              .clamp = g->clamp && k + depth == g->depth,
+              .low = g->low,
+              .high = g->high};
     size_t widest = widest_tile[next_part(end_row - first_row, MAX_ROWS) - 1];
     for (size_t left = end_panel - first_panel, panels; left > 0; left -= panels) {
         panels = next_part(left, widest);
-        size_t panel = p->gemm->backward ? first_panel + left - panels : end_panel - left;
+        size_t column = (g->backward ? first_panel + left - panels : end_panel - left) * WK_PANEL;
+        t.weights = (const gemm_weight *)g->packed + column * g->depth + k * WK_PANEL;
+        t.bias = g->bias && k == 0 ? g->bias + column : no_bias;
         for (size_t row = first_row, rows; row < end_row; row += rows) {
             rows = next_part(end_row - row, MAX_ROWS);
-            tiles[rows - 1][panels - 1](p, row, panel);
+            t.a = g->a + row * g->a_stride + k;
+            t.c = g->c + row * g->c_stride + column;
+            if (column + panels * WK_PANEL <= g->columns)
+                tiles[rows - 1][panels - 1](&t);
+            else
+                compute_edge(&t, rows, g->columns - column);
         }
     }
 }
 
-static void multiply(const wk_gemm *g, size_t first_panel, size_t end_panel) {
-    uint64_t mode = wk_fp_flush_denormals();
-    pass p = {.gemm = g, .bias = g->bias, .accumulate = g->accumulate};
-    do {
-        p.depth = next_part(g->depth - p.first, DEPTH_BLOCK);
-        p.clamp = g->clamp && p.first + p.depth == g->depth;
-        size_t block = g->rows * p.depth <= BLOCK_FLOATS
-                           ? g->rows
-                           : BLOCK_FLOATS / p.depth / MAX_ROWS * MAX_ROWS;
+static __attribute__((noinline)) void multiply_in_blocks(const wk_gemm *g, size_t first_panel,
+                                                         size_t end_panel) {
+    for (size_t k = 0, depth; k < g->depth; k += depth) {
+        depth = next_part(g->depth - k, DEPTH_BLOCK);
         for (size_t row = 0, rows; row < g->rows; row += rows) {
-            rows = next_part(g->rows - row, block);
-            multiply_block(&p, row, row + rows, first_panel, end_panel);
+            rows = next_part(g->rows - row, BLOCK_FLOATS / depth / MAX_ROWS * MAX_ROWS);
+            multiply_block(g, k, depth, row, row + rows, first_panel, end_panel);
         }
-        p.first += p.depth;
-        p.bias = NULL;
-        p.accumulate = true;
-    } while (p.first < g->depth);
-    wk_fp_leave(mode);
+    }
+}
+
+WK_INLINE void multiply(const wk_gemm *g, size_t first_panel, size_t end_panel) {
+    if (g->rows == 0) return;
+    uint64_t mode = g->flushed ? 0 : wk_fp_flush_denormals();
+    if (g->depth <= DEPTH_BLOCK && g->rows * g->depth <= BLOCK_FLOATS)
+        multiply_block(g, 0, g->depth, 0, g->rows, first_panel, end_panel);
+    else
+        multiply_in_blocks(g, first_panel, end_panel);
+    if (!g->flushed) wk_fp_leave(mode);
 }
 
 #endif

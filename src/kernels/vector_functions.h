@@ -63,9 +63,6 @@ WK_INLINE vf32 vf_expm1(vf32 x) {
 
 WK_INLINE vf32 vf_sigmoid(vf32 x) { return 1.0f / (1.0f + vf_exp(-x)); }
 
-/* A quicker sigmoid, for kernels that flush denormals: it takes that to reach zero. */
-WK_INLINE vf32 vf_gate_sigmoid(vf32 x) { return 1.0f / vf_exp_plus(vf_clamp(-x, -80, 88), 1); }
-
 WK_INLINE vf32 vf_tanh(vf32 x) {
     vf32 magnitude = vf_min(vf_splat(10), vf_abs(x));
     vf32 grown = vf_exp_plus(magnitude + magnitude, -1);

@@ -12,7 +12,8 @@ static wk_gemm as_gemm(const wk_rnn_product *product) {
                      .bias = matrix->bias,
                      .c = product->c,
                      .c_stride = product->c_stride,
-                     .backward = product->backward};
+                     .backward = product->backward,
+                     .flushed = true};
 }
 
 static void multiply_f32(const wk_rnn_product *product, size_t first_panel, size_t end_panel) {
