@@ -34,6 +34,8 @@ typedef struct wk_source {
 wick_status wk_source_open(wick_ctx *cx, const char *path, wk_source *source);
 /* The same for a blob. It takes over the caller's reference, also on failure. */
 wick_status wk_source_of_blob(wick_ctx *cx, wk_blob *blob, wk_source *source);
+/* The same for a shared storage, such as an entry of an archive. */
+wick_status wk_source_of_file(wick_ctx *cx, wick_value file, wk_source *source);
 void wk_source_close(wick_ctx *cx, wk_source *source);
 
 /* Each fails for the other sort of file, with WICK_EFORMAT and the way out. */

@@ -6,8 +6,24 @@
 #ifndef WK_PICKLE_H
 #define WK_PICKLE_H
 
-#include "format/zip.h"
+#include "format/detect.h"
 #include "value/sequence.h"
+#include "value/tensor.h"
+
+/* In a tuple's `cell.flags`: it was a torch.Size. */
+enum { WK_TUPLE_IS_SIZE = 1 };
+
+/* Two records have no module, and names that no global has. The first is a call of something other
+ * than a global, with the arguments (callee, its arguments). The second stands where a record
+ * refers to one that encloses it, and is also the `tag` of that one. */
+#define WK_RECORD_INDIRECT_CALL "<call>"
+#define WK_RECORD_BACK_REFERENCE "<back reference>"
+
+/* A tensor, also if Python attributes made it a record (whose `extra` it is). Otherwise NULL. */
+static inline wk_tensor *wk_tensor_in(wick_value value) {
+    if (value.tag == WICK_RECORD) value = wk_as_seq(value)->extra;
+    return value.tag == WICK_TENSOR ? wk_as_tensor(value) : NULL;
+}
 
 /* ---- Reading ---- */
 
@@ -19,6 +35,8 @@ typedef struct wk_unpickling {
     bool resolve_signs;
     /* Storages get their sizes and no bytes, so nothing may look at a tensor's elements. */
     bool skip_elements;
+    /* Leaves misaligned storages in the file, so their elements may only be copied as bytes. */
+    bool unaligned;
     /* None, or the list that `build_tensor_from_id` indexes. */
     wick_value tensor_table;
 
@@ -39,6 +57,10 @@ wick_status wk_pickle_read(wick_ctx *cx, wk_zip *zip, const char *name,
                            const wk_unpickling *options, wick_value *out);
 /* Reads a whole file that torch.save wrote: a zip, the format from before 1.6, or a bare pickle. */
 wick_status wk_torch_load(wick_ctx *cx, wick_value file, const wk_unpickling *options,
+                          wick_value *out);
+
+/* The same for an open file of one of those formats. */
+wick_status wk_torch_read(wick_ctx *cx, wk_source *source, const wk_unpickling *options,
                           wick_value *out);
 
 /* ---- Writing, in protocol 2 ---- */

@@ -24,12 +24,13 @@ typedef struct wk_zip_entry {
 /* All zeros is closed. */
 typedef struct wk_zip {
     wick_value file;
-    const char *folder;    /* the top folder with its slash, or "" if the entries share none */
+    const char *folder;    /* the top folder with its slash, or "" if there is none */
     wk_zip_entry *entries; /* in the directory's order, less folders and what desktops add */
     size_t count;
     bool big_endian;    /* as the entry `byteorder` says */
     wick_value decoded; /* the cache of wk_decode_elements, for every pickle of the archive */
     uint64_t unclaimed; /* bytes of the file that no entry has taken yet */
+    size_t alignment;   /* of what is read; lower it if entries are only to be copied */
     wk_map by_name;
     wk_arena arena;
 } wk_zip;
@@ -40,8 +41,10 @@ void wk_zip_close(wick_ctx *cx, wk_zip *zip);
 
 /* NULL if there is no such entry. */
 wk_zip_entry *wk_zip_find(const wk_zip *zip, const char *name);
+/* The same, but a missing one is WICK_EFORMAT. */
+wick_status wk_zip_require(wick_ctx *cx, const wk_zip *zip, const char *name, wk_zip_entry **out);
 /* An entry's bytes, aligned for any dtype: in place if it is stored so, and otherwise inflated or
- * copied. Reading an entry again gives the same storage. A missing one is WICK_EFORMAT. */
+ * copied. Reading an entry again gives the same storage. */
 wick_status wk_zip_read(wick_ctx *cx, wk_zip *zip, const char *name, wick_value *out);
 /* The same as elements for a tensor: in this machine's byte order, and with bools of 0 and 1. */
 wick_status wk_zip_read_elements(wick_ctx *cx, wk_zip *zip, const char *name, wick_dtype dtype,
@@ -60,10 +63,6 @@ typedef struct wk_zip_writer {
     uint64_t written;
     wk_text directory;
     uint64_t count;
-    struct {
-        uint64_t start, size;
-        uint32_t crc;
-    } entry; /* the one being written */
 } wk_zip_writer;
 
 /* Adds the entries of an archive. */

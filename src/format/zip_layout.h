@@ -1,0 +1,28 @@
+/* The numbers of the zip format that its reader and its writer share. */
+#ifndef WK_ZIP_LAYOUT_H
+#define WK_ZIP_LAYOUT_H
+
+enum {
+    ZIP_LOCAL_SIGNATURE = 0x04034b50,
+    ZIP_DESCRIPTOR_SIGNATURE = 0x08074b50,
+    ZIP_CENTRAL_SIGNATURE = 0x02014b50,
+    ZIP_END_SIGNATURE = 0x06054b50,
+    ZIP_END64_SIGNATURE = 0x06064b50,
+    ZIP_LOCATOR_SIGNATURE = 0x07064b50,
+
+    ZIP_LOCAL_SIZE = 30,
+    ZIP_CENTRAL_SIZE = 46,
+    ZIP_END_SIZE = 22,
+    ZIP_END64_SIZE = 56,
+    ZIP_LOCATOR_SIZE = 20,
+    ZIP_FIELD_HEADER_SIZE = 4,
+
+    ZIP_ZIP64_FIELD = 1,
+    ZIP_STORED = 0,
+    ZIP_DEFLATED = 8,
+    ZIP_FLAG_ENCRYPTED = 1,
+    ZIP_FLAG_DESCRIPTOR = 8,
+    ZIP_FLAG_UTF8 = 0x800
+};
+
+#endif
