@@ -1,6 +1,8 @@
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
-set(dependencies ZLIB::ZLIB Threads::Threads m)
+find_path(JSON_C_INCLUDE_DIR json-c/json.h REQUIRED)
+find_library(JSON_C_LIBRARY json-c REQUIRED)
+set(dependencies ZLIB::ZLIB ${JSON_C_LIBRARY} Threads::Threads m)
 
 # kernels/ compiles its files once for each instruction set, and lists the results here.
 set(WICK_KERNEL_OBJECTS "")
@@ -12,6 +14,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   base/*.c value/*.c format/*.c ir/*.c ops/*.c passes/*.c import/*.c mobile/*.c vm/*.c api/*.c)
 add_library(wick_objects OBJECT ${sources})
 target_link_libraries(wick_objects PRIVATE wick_flags ${dependencies})
+target_include_directories(wick_objects SYSTEM PRIVATE ${JSON_C_INCLUDE_DIR})
 target_compile_definitions(wick_objects PRIVATE WICK_BUILDING)
 
 add_library(wick_static STATIC $<TARGET_OBJECTS:wick_objects> ${WICK_KERNEL_OBJECTS})

@@ -79,12 +79,9 @@ wick_status wk_write_stored(wick_ctx *cx, const wk_storage *storage, size_t offs
     return WICK_OK;
 }
 
-wick_status wk_elements_size(wick_ctx *cx, const wk_tensor *tensor, uint64_t *out) {
+int64_t wk_elements_size(const wk_tensor *tensor, wick_dtype dtype) {
     int64_t size;
-    WK_REQUIRE(wk_checked_mul(tensor->numel, wk_dtype_size(tensor->dtype), &size), WICK_ESHAPE,
-               "a tensor of sizes %s is too large for any file", wk_shape(tensor).text);
-    *out = (uint64_t)size;
-    return WICK_OK;
+    return wk_checked_mul(tensor->numel, wk_dtype_size(dtype), &size) ? size : INT64_MAX;
 }
 
 static void gather(char *to, const char *from, ptrdiff_t step, size_t count, size_t size) {
@@ -100,16 +97,18 @@ static void gather(char *to, const char *from, ptrdiff_t step, size_t count, siz
 
 /* Writes the first `count` elements of `buffer`, which has the signs of the tensor it serves. */
 static wick_status write_gathered(wick_ctx *cx, const wk_tensor *buffer, size_t count,
-                                  wk_sink sink) {
+                                  wick_dtype dtype, wk_sink sink) {
     size_t mark = wk_temporaries_mark(cx);
     wk_tensor *resolved;
     wick_status st = wk_resolve_signs(cx, buffer, &resolved);
-    if (!st) st = wk_sink_write(cx, sink, wk_data(resolved), count * wk_dtype_size(buffer->dtype));
+    if (!st) st = wk_dense(cx, resolved, dtype, &resolved);
+    if (!st) st = wk_sink_write(cx, sink, wk_data(resolved), count * wk_dtype_size(dtype));
     wk_temporaries_release(cx, mark);
     return st;
 }
 
-static wick_status write_strided(wick_ctx *cx, const wk_tensor *tensor, wk_sink sink) {
+static wick_status write_strided(wick_ctx *cx, const wk_tensor *tensor, wick_dtype dtype,
+                                 wk_sink sink) {
     size_t size = wk_dtype_size(tensor->dtype), used = 0;
     int64_t capacity = WK_MIN(tensor->numel, (int64_t)(PIECE_SIZE / size));
     wk_tensor *buffer;
@@ -123,20 +122,22 @@ static wick_status write_strided(wick_ctx *cx, const wk_tensor *tensor, wk_sink 
                    walk.row[0] + (ptrdiff_t)at * walk.step[0], walk.step[0], count, size);
             at += count;
             used = (used + count) % (size_t)capacity;
-            if (!used) WK_CHECK(write_gathered(cx, buffer, (size_t)capacity, sink));
+            if (!used) WK_CHECK(write_gathered(cx, buffer, (size_t)capacity, dtype, sink));
         }
     }
-    return used ? write_gathered(cx, buffer, used, sink) : WICK_OK;
+    return used ? write_gathered(cx, buffer, used, dtype, sink) : WICK_OK;
 }
 
-wick_status wk_write_elements(wick_ctx *cx, const wk_tensor *tensor, wk_sink sink) {
+wick_status wk_write_elements(wick_ctx *cx, const wk_tensor *tensor, wick_dtype dtype,
+                              wk_sink sink) {
     if (!tensor->numel) return WICK_OK;
     size_t size = wk_dtype_size(tensor->dtype);
-    if (wk_is_contiguous(tensor) && !(tensor->cell.flags & (WK_CONJUGATED | WK_NEGATED)))
+    if (dtype == tensor->dtype && wk_is_contiguous(tensor) &&
+        !(tensor->cell.flags & (WK_CONJUGATED | WK_NEGATED)))
         return wk_write_stored(cx, tensor->storage, (size_t)tensor->offset * size,
                                (size_t)tensor->numel * size, sink);
     size_t mark = wk_temporaries_mark(cx);
-    wick_status st = write_strided(cx, tensor, sink);
+    wick_status st = write_strided(cx, tensor, dtype, sink);
     wk_temporaries_release(cx, mark);
     return st;
 }

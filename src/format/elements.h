@@ -18,9 +18,11 @@ wick_status wk_decode_elements(wick_ctx *cx, wick_value *cache, wick_value raw, 
 /* Writes a range of a storage. A large mapped file is dropped from memory as it goes. */
 wick_status wk_write_stored(wick_ctx *cx, const wk_storage *storage, size_t offset, size_t size,
                             wk_sink sink);
-/* The bytes that wk_write_elements writes. An expanded tensor may have too many to count. */
-wick_status wk_elements_size(wick_ctx *cx, const wk_tensor *tensor, uint64_t *out);
-/* Writes the elements in row-major order with conj and neg applied, through a small buffer. */
-wick_status wk_write_elements(wick_ctx *cx, const wk_tensor *tensor, wk_sink sink);
+/* The bytes of its elements as that dtype, or INT64_MAX for an expanded tensor with more. */
+int64_t wk_elements_size(const wk_tensor *tensor, wick_dtype dtype);
+/* Writes the elements as that dtype, in row-major order and with conj and neg applied. It needs
+ * little memory, and the tensor need not be aligned. */
+wick_status wk_write_elements(wick_ctx *cx, const wk_tensor *tensor, wick_dtype dtype,
+                              wk_sink sink);
 
 #endif

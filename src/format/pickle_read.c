@@ -6,7 +6,7 @@
 #include "format/unpickler.h"
 
 /* With its shared parts counted each time, a value may have this many parts. */
-enum { FREE_EXTENT = 1 << 24, EXTENT_PER_BYTE = 256, STRING_BYTES_PER_PART = 64 };
+enum { FREE_EXTENT = 1 << 22, EXTENT_PER_BYTE = 64, STRING_BYTES_PER_PART = 64 };
 /* What wk_unpickler_spend allows. */
 enum { FREE_SPENDING = 64 << 20, SPENDING_PER_BYTE = 64 };
 
@@ -232,8 +232,7 @@ static wick_status make_call(wick_ctx *cx, machine *m, const char *module, const
 
 static wick_status make_set(wick_ctx *cx, machine *m, const char *name, int count) {
     WK_CHECK(make_sequence(cx, m, WICK_LIST, count));
-    WK_CHECK(make_call(cx, m, "builtins", name, 1));
-    return WICK_OK;
+    return make_call(cx, m, "builtins", name, 1);
 }
 
 /* ---- Filling containers ---- */

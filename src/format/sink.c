@@ -39,7 +39,7 @@ static wick_status write_to_buffer(wick_ctx *cx, void *target, const void *bytes
 wick_status wk_write_buffered(wick_ctx *cx, wk_sink sink, wk_producer *produce, void *content) {
     sink_buffer buffer = {sink};
     WK_CHECK(wk_alloc(cx, BUFFER_SIZE, &buffer.bytes));
-    wick_status st = produce(cx, content, (wk_sink){write_to_buffer, &buffer});
+    wick_status st = produce(cx, content, (wk_sink){write_to_buffer, &buffer, sink.expected});
     if (!st) st = flush(cx, &buffer);
     wk_free(cx, buffer.bytes, BUFFER_SIZE);
     return st;

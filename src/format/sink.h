@@ -7,7 +7,13 @@
 typedef struct wk_sink {
     wick_status (*write)(wick_ctx *cx, void *target, const void *bytes, size_t size);
     void *target;
+    /* NULL, or where a file's writer says first about how many bytes will come. */
+    uint64_t *expected;
 } wk_sink;
+
+static inline void wk_sink_expect(wk_sink sink, uint64_t size) {
+    if (sink.expected) *sink.expected = size;
+}
 
 static inline wick_status wk_sink_write(wick_ctx *cx, wk_sink sink, const void *bytes,
                                         size_t size) {
