@@ -7,6 +7,6 @@
 
 /* Sets the program's format and file version, adds every class and function, and sets the root.
  * A function that can't be imported records why, and doesn't fail the whole. */
-wick_status wk_import_script(wick_ctx *cx, const wk_zip *zip, wk_import *import);
+wick_status wk_import_script(wick_ctx *cx, wk_zip *zip, wk_import *import);
 
 #endif
