@@ -2,6 +2,7 @@
 #include "ops/tensor/selection.h"
 
 #define AS_IS(value) (value)
+#define AS_TRUTH(value) ((value) != 0)
 
 /* `wide` is what sums and products are computed in: unsigned for integers, so that they wrap. A NaN
  * wins against any number. */
@@ -32,7 +33,7 @@
     }
 
 // NOLINTBEGIN(misc-redundant-expression,bugprone-signed-char-misuse): b != b is for the floats
-MERGER(b8, uint8_t, bool, unsigned, AS_IS, AS_IS)
+MERGER(b8, uint8_t, uint8_t, unsigned, AS_IS, AS_TRUTH)
 MERGER(u8, uint8_t, uint8_t, unsigned, AS_IS, AS_IS)
 MERGER(i8, int8_t, int8_t, unsigned, AS_IS, AS_IS)
 MERGER(i16, int16_t, int16_t, unsigned, AS_IS, AS_IS)
