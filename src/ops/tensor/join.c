@@ -206,35 +206,3 @@ WK_OP(block_diag, "aten::block_diag(Tensor[] tensors) -> Tensor") {
     }
     return wk_return(out, whole);
 }
-
-WK_OP(pad_sequence, "aten::pad_sequence(Tensor[] sequences, bool batch_first=False, float "
-                    "padding_value=0., str padding_side=\"right\") -> Tensor") {
-    size_t count = wk_count(arg[0]);
-    const wick_value *sequences = wk_items(arg[0]);
-    bool on_left = wk_string_is(arg[3], "left");
-    int batch_axis = !arg[1].as.i;
-    WK_CHECK(check_some(cx, count));
-    WK_REQUIRE(on_left || wk_string_is(arg[3], "right"), WICK_EVALUE,
-               "padding_side must be \"left\" or \"right\"");
-    int64_t longest = 0;
-    for (size_t i = 0; i < count; i++) {
-        WK_CHECK(wk_check_least_rank(cx, wk_as_tensor(sequences[i]), 1));
-        longest = WK_MAX(longest, wk_as_tensor(sequences[i])->sizes[0]);
-    }
-    wk_tensor *batch, *target;
-    WK_CHECK(wk_unsqueeze(cx, wk_as_tensor(sequences[0]), 0, &batch));
-    wk_geometry shape;
-    wk_geometry_of(&shape, batch);
-    shape.sizes[batch_axis] = (int64_t)count;
-    shape.sizes[1 - batch_axis] = longest;
-    WK_CHECK(wk_empty_as(cx, batch, shape.rank, shape.sizes, &batch));
-    WK_CHECK(wk_fill_checked(cx, batch, arg[2]));
-    for (size_t i = 0; i < count; i++) {
-        const wk_tensor *sequence = wk_as_tensor(sequences[i]);
-        int64_t length = sequence->sizes[0];
-        WK_CHECK(wk_select(cx, batch, batch_axis, (int64_t)i, &target));
-        WK_CHECK(wk_narrow(cx, target, 0, on_left ? longest - length : 0, length, &target));
-        WK_CHECK(wk_copy_into(cx, target, sequence));
-    }
-    return wk_return(out, batch);
-}

@@ -54,14 +54,6 @@ WK_OP(nonzero_numpy, "aten::nonzero_numpy(Tensor self) -> Tensor[]") {
 }
 WK_OP_AS(where_indices, "aten::where(Tensor condition) -> Tensor[]", op_nonzero_numpy);
 
-/* Releases before 2.0 took uint8 masks as well. */
-static wick_status read_mask(wick_ctx *cx, const wk_tensor *self, wick_value value,
-                             wk_tensor **out) {
-    const wk_tensor *mask = wk_as_tensor(value);
-    if (mask->dtype != WICK_U8) WK_CHECK(wk_expect_dtype(cx, mask, "mask", WICK_B8));
-    return wk_expand_as(cx, mask, self, out);
-}
-
 /* `self`, expanded to its broadcast with the mask. */
 static wick_status expand_to_mask(wick_ctx *cx, const wick_value *arg, wk_tensor **out) {
     int rank = 0;
@@ -73,9 +65,8 @@ static wick_status expand_to_mask(wick_ctx *cx, const wick_value *arg, wk_tensor
 
 typedef enum direction { INTO_TENSOR, OUT_OF_TENSOR } direction;
 
-/* Moves elements between the masked places and a run whose elements are `run_step` bytes apart. */
-static inline void move_masked(const wk_tensor *self, const wk_tensor *mask, direction way,
-                               char *run, size_t run_step) {
+/* Moves elements between the masked places and a dense run. */
+static void move_masked(const wk_tensor *self, const wk_tensor *mask, direction way, char *run) {
     size_t item = wk_dtype_size(self->dtype);
     wk_walk walk;
     const wk_tensor *pair[] = {self, mask};
@@ -88,15 +79,18 @@ static inline void move_masked(const wk_tensor *self, const wk_tensor *mask, dir
             char *element = row + i * step;
             wk_move_element(way == INTO_TENSOR ? element : run, way == INTO_TENSOR ? run : element,
                             item);
-            run += run_step;
+            run += item;
         }
     }
 }
 
-/* A copy of its own, which can't change while the count is relied on. */
+/* A copy of its own, which can't change while the count is relied on. Releases before 2.0 took
+ * uint8 masks as well. */
 static wick_status read_counted_mask(wick_ctx *cx, const wk_tensor *self, wick_value value,
                                      wk_tensor **mask, int64_t *count) {
-    WK_CHECK(read_mask(cx, self, value, mask));
+    *mask = wk_as_tensor(value);
+    if ((*mask)->dtype != WICK_U8) WK_CHECK(wk_expect_dtype(cx, *mask, "mask", WICK_B8));
+    WK_CHECK(wk_expand_as(cx, *mask, self, mask));
     WK_CHECK(wk_copy_as(cx, *mask, WICK_B8, mask));
     *count = count_true(*mask);
     return WICK_OK;
@@ -108,20 +102,13 @@ WK_OP(masked_select, "aten::masked_select(Tensor self, Tensor mask) -> Tensor") 
     WK_CHECK(expand_to_mask(cx, arg, &self));
     WK_CHECK(read_counted_mask(cx, self, arg[1], &mask, &count));
     WK_CHECK(wk_empty_as(cx, self, 1, &count, &chosen));
-    move_masked(self, mask, OUT_OF_TENSOR, wk_data(chosen), wk_dtype_size(self->dtype));
+    move_masked(self, mask, OUT_OF_TENSOR, wk_data(chosen));
     return wk_return(out, chosen);
 }
 WK_EXACT_OUT(masked_select, "masked_select.out", "Tensor self, Tensor mask, *");
 
-static wick_status fill_masked(WK_OP_PARAMETERS) {
-    wk_tensor *self = wk_as_tensor(arg[0]), *mask, *value;
-    WK_CHECK(read_mask(cx, self, arg[1], &mask));
-    WK_CHECK(wk_element_for(cx, self, arg[2], &value));
-    move_masked(self, mask, INTO_TENSOR, wk_data(value), 0);
-    return wk_return(out, self);
-}
-
-static wick_status scatter_masked(WK_OP_PARAMETERS) {
+WK_OP(masked_scatter_,
+      "aten::masked_scatter_(Tensor(a!) self, Tensor mask, Tensor source) -> Tensor(a!)") {
     wk_tensor *self = wk_as_tensor(arg[0]), *source = wk_as_tensor(arg[2]), *mask;
     int64_t count;
     WK_CHECK(wk_check_distinct_elements(cx, self));
@@ -131,22 +118,13 @@ static wick_status scatter_masked(WK_OP_PARAMETERS) {
                "the mask selects %" PRId64 " elements, but source has only %" PRId64, count,
                source->numel);
     WK_CHECK(wk_copy_as(cx, source, source->dtype, &source));
-    move_masked(self, mask, INTO_TENSOR, wk_data(source), wk_dtype_size(self->dtype));
+    move_masked(self, mask, INTO_TENSOR, wk_data(source));
     return wk_return(out, self);
 }
 
-static wick_status on_expanded_copy(WK_OP_PARAMETERS) {
-    wk_tensor *self;
-    WK_CHECK(expand_to_mask(cx, arg, &self));
-    return wk_on_copy(cx, site, (wick_value[]){wk_value_of(self), arg[1], arg[2]}, out);
+WK_OP(masked_scatter, "aten::masked_scatter(Tensor self, Tensor mask, Tensor source) -> Tensor") {
+    wk_tensor *copy;
+    WK_CHECK(expand_to_mask(cx, arg, &copy));
+    WK_CHECK(wk_copy_as(cx, copy, copy->dtype, &copy));
+    return op_masked_scatter_(cx, site, (wick_value[]){wk_value_of(copy), arg[1], arg[2]}, out);
 }
-
-#define MASKED(id, name, overload, last, function)                                                 \
-    WK_OP_AS(id##_,                                                                                \
-             "aten::" name "_" overload "(Tensor(a!) self, Tensor mask, " last ") -> Tensor(a!)",  \
-             function);                                                                            \
-    WK_OP_AS(id, "aten::" name overload "(Tensor self, Tensor mask, " last ") -> Tensor",          \
-             on_expanded_copy, .data = &wk_op_##id##_, .variant = WK_ROW_MAJOR)
-MASKED(masked_fill_scalar, "masked_fill", ".Scalar", "Scalar value", fill_masked);
-MASKED(masked_fill_tensor, "masked_fill", ".Tensor", "Tensor value", fill_masked);
-MASKED(masked_scatter, "masked_scatter", "", "Tensor source", scatter_masked);
