@@ -12,6 +12,9 @@
 /* The newest file-format version whose operators wick knows. */
 enum { WK_NEWEST_FILE_VERSION = 10 };
 
+/* Whether the overload meant something else in a file of that version. */
+bool wk_is_upgraded(int64_t file_version, const char *full_name);
+
 /* The schema that a call in a file of that version must match. It is `schema` itself, unless the
  * operator took other arguments then; such a copy lives in the builder's arena. */
 wick_status wk_schema_as_saved(wk_builder *builder, int64_t file_version, const wk_schema *schema,

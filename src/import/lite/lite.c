@@ -1,0 +1,73 @@
+#include "import/lite/lite.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "import/lite/parts.h"
+#include "import/upgrade.h"
+
+wick_status wk_lite_class(wick_ctx *cx, wk_program *program, wk_class_kind kind, const char *name,
+                          size_t length, wk_class **out) {
+    *out = wk_program_class(program, name, length);
+    return *out ? WICK_OK : wk_program_add_class(cx, program, kind, name, length, out);
+}
+
+/* Every function is a method: its name is its class's, a dot, and its own. */
+static wick_status declare_method(wick_ctx *cx, wk_program *program, const char *full_name) {
+    const char *dot = strrchr(full_name, '.');
+    wk_class *cls;
+    wk_function *method;
+    WK_REQUIRE(dot, WICK_EFORMAT, "bad bytecode: the function '%s' belongs to no class", full_name);
+    WK_CHECK(
+        wk_lite_class(cx, program, WK_CLASS_MODULE, full_name, (size_t)(dot - full_name), &cls));
+    return wk_program_add_function(cx, program, cls, dot + 1, strlen(dot + 1), &method);
+}
+
+static wick_status import_flat(wick_ctx *cx, wk_bytecode *model, wk_import *import) {
+    wk_program *program = import->program;
+    WK_REQUIRE(model->file_version <= WK_NEWEST_FILE_VERSION, WICK_EUNSUPPORTED,
+               "file-format version %" PRId64 " is newer than this wick, which reads up to %d; "
+               "update wick, or save the model with an older PyTorch",
+               model->file_version, WK_NEWEST_FILE_VERSION);
+    program->bytecode_version = model->version;
+    program->file_version = model->file_version;
+    for (size_t i = 0; i < model->functions.count; i++)
+        WK_CHECK(declare_method(cx, program, model->functions.items[i]->name));
+    WK_CHECK(wk_lite_make_instances(cx, model, import));
+    wk_function *function = program->functions;
+    for (size_t i = 0; i < model->functions.count; i++, function = function->next)
+        WK_CHECK(wk_lite_lift(cx, model, model->functions.items[i], import, function));
+    return wk_lite_confirm_attribute_classes(cx, program);
+}
+
+wick_status wk_import_lite(wick_ctx *cx, wk_zip *zip, wk_import *import) {
+    wk_bytecode model = {0};
+    import->program->format = wk_format_name(WK_FORMAT_BYTECODE);
+    wick_status st = wk_bytecode_from_zip(cx, zip, WK_PARTS_TO_RUN, &model);
+    if (!st) st = import_flat(cx, &model, import);
+    wk_bytecode_free(cx, &model);
+    return st;
+}
+
+static wick_status import_extra_files(wick_ctx *cx, wick_value entries, wk_import *import) {
+    for (size_t i = 0; !wk_is_none(entries) && i < wk_dict_count(entries); i++) {
+        const char *name = wk_as_string(wk_dict_key(entries, i))->bytes;
+        size_t prefix = strlen(WK_EXTRA_FOLDER);
+        wick_value content;
+        if (strncmp(name, WK_EXTRA_FOLDER, prefix) != 0) continue;
+        const wk_storage *file = wk_as_storage(wk_dict_value(entries, i));
+        WK_CHECK(wk_bytes_new(cx, WICK_BYTES, file->data, file->size, &content));
+        WK_CHECK(wk_dict_put(cx, import->extra_files, name + prefix, content));
+    }
+    return WICK_OK;
+}
+
+wick_status wk_import_flatbuffer(wick_ctx *cx, wick_value file, wk_import *import) {
+    wk_bytecode model = {0};
+    import->program->format = wk_format_name(WK_FORMAT_FLATBUFFER);
+    wick_status st = wk_bytecode_from_flatbuffer(cx, file, &model);
+    if (!st) st = import_extra_files(cx, model.entries, import);
+    if (!st) st = import_flat(cx, &model, import);
+    wk_bytecode_free(cx, &model);
+    return st;
+}
