@@ -1,34 +1,20 @@
 #include "kernels/vector_math.h"
 
-#include "kernels/vector_functions.h"
+#include "kernels/vector_loops.h"
 
-/* Stores `expression` of the vector `v` for all of x. */
-#define MAP(expression)                                                                            \
-    for (size_t i = 0; i < n; i += VF_LANES) {                                                     \
-        vf32 v = vf_load_up_to(x + i, n - i);                                                      \
-        vf_store_up_to(y + i, expression, n - i);                                                  \
-    }
-
-#define UNARY(name, expression)                                                                    \
-    WK_KERNEL_TABLE(wk_unary_fn, name);                                                            \
-    void WK_KERNEL(name)(const float *x, float *y, size_t n) { MAP(expression) }
-
-UNARY(sigmoid_f32, vf_sigmoid(v))
-UNARY(tanh_f32, vf_tanh(v))
-UNARY(exp_f32, vf_exp(v))
-UNARY(expm1_f32, vf_expm1(v))
-UNARY(log_f32, vf_log(v))
-UNARY(log1p_f32, vf_log1p(v))
-UNARY(erf_f32, vf_erf(v))
-UNARY(sqrt_f32, vf_sqrt(v))
-UNARY(relu_f32, vf_max(vf_zero(), v))
+VF_UNARY(sigmoid_f32, vf_sigmoid(v))
+VF_UNARY(tanh_f32, vf_tanh(v))
+VF_UNARY(exp_f32, vf_exp(v))
+VF_UNARY(expm1_f32, vf_expm1(v))
+VF_UNARY(log_f32, vf_log(v))
+VF_UNARY(log1p_f32, vf_log1p(v))
+VF_UNARY(erf_f32, vf_erf(v))
+VF_UNARY(sqrt_f32, vf_sqrt(v))
+VF_UNARY(relu_f32, vf_max(vf_zero(), v))
 
 WK_KERNEL_TABLE(wk_clamp_fn, clamp_f32);
-void WK_KERNEL(clamp_f32)(const float *x, float *y, size_t n, float low,
-                          float high){MAP(vf_clamp(v, low, high))}
-
-WK_INLINE vf32 load_operand(const float *p, size_t step, size_t i, size_t n) {
-    return step ? vf_load_up_to(p + i, n - i) : vf_splat(*p);
+void WK_KERNEL(clamp_f32)(const float *x, float *y, size_t n, float low, float high) {
+    VF_MAP(vf_clamp(v, low, high));
 }
 
 #define BINARY(name, op)                                                                           \
@@ -42,7 +28,8 @@ WK_INLINE vf32 load_operand(const float *p, size_t step, size_t i, size_t n) {
         else if (a_step)                                                                           \
             for (; n - i >= VF_LANES; i += VF_LANES) vf_store(y + i, vf_load(a + i) op b[0]);      \
         for (; i < n; i += VF_LANES)                                                               \
-            vf_store_up_to(y + i, load_operand(a, a_step, i, n) op load_operand(b, b_step, i, n),  \
+            vf_store_up_to(y + i,                                                                  \
+                           vf_load_operand(a, a_step, i, n) op vf_load_operand(b, b_step, i, n),   \
                            n - i);                                                                 \
     }
 
