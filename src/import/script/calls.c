@@ -272,6 +272,8 @@ static wick_status call_name(wick_ctx *cx, wk_lowering *lowering, const wk_expre
     wk_actuals actuals;
     WK_CHECK(wk_lower_items(cx, lowering, NULL, call, NULL, &actuals));
     if (callee) return wk_lower_function_call(cx, lowering, callee->function, &actuals, out);
+    if (wk_sorts_objects(name, &actuals))
+        return wk_lower_object_sort(cx, lowering, name, &actuals, out);
     if (wk_span_starts_with(name, "torch."))
         return call_operator_in(cx, lowering, wk_span_of("aten"), last, &actuals, out);
     if (wk_span_starts_with(space, "ops."))

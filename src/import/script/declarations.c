@@ -346,7 +346,7 @@ static wick_status declare_types(wick_ctx *cx, wk_unit *unit, const wk_statement
     wk_argument *argument = function->arguments;
     for (const wk_expression *item = definition->value->items; item; item = item->next)
         WK_CHECK(declare_argument(cx, unit, item, argument++));
-    if (!definition->annotation) return WICK_OK;
+    WK_REQUIRE(definition->annotation, WICK_EFORMAT, "expected the type of the result");
     return wk_unit_type(cx, unit, definition->annotation, &function->result);
 }
 

@@ -4,6 +4,7 @@
 enum { LONGEST_QUOTED_LINE = 240 };
 
 wick_status wk_lower_place(wick_ctx *cx, wk_lowering *lowering, uint32_t line, wk_span text) {
+    if (lowering->keeps_place) return WICK_OK;
     wk_arena *arena = lowering->builder.arena;
     wk_place *place;
     WK_CHECK(WK_ARENA_NEW(cx, arena, 1, &place));
@@ -37,7 +38,7 @@ wick_status wk_lower_body(wick_ctx *cx, wk_lowering *lowering, const wk_statemen
         }
         WK_CHECK(wk_lower_statement(cx, lowering, statement));
     }
-    WK_REQUIRE(!hint || hint->kind == WK_TYPE_NONE || hint->kind == WK_TYPE_UNKNOWN, WICK_EFORMAT,
+    WK_REQUIRE(!hint || hint->kind == WK_TYPE_NONE, WICK_EFORMAT,
                "the function ends without returning its result");
     *out = lowering->none;
     return WICK_OK;

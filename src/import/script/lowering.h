@@ -15,7 +15,8 @@ typedef struct wk_lowering {
     wk_builder builder;
     wk_arena arena; /* until the function is done */
     wk_scope scope;
-    wk_var *none; /* a constant that every block can see */
+    wk_var *none;     /* a constant that every block can see */
+    bool keeps_place; /* while it lowers source that is not the file's */
 } wk_lowering;
 
 /* The arguments of a call. */
@@ -77,6 +78,13 @@ wick_status wk_lower_function_call(wick_ctx *cx, wk_lowering *lowering, const wk
                                    const wk_actuals *actuals, wk_var **out);
 /* The first of the actuals is the object. */
 wick_status wk_lower_method_call(wick_ctx *cx, wk_lowering *lowering, wk_span name,
+                                 const wk_actuals *actuals, wk_var **out);
+
+/* ---- sorting.c ---- */
+
+/* Whether a call of the function that the source names so sorts a list of objects. */
+bool wk_sorts_objects(wk_span name, const wk_actuals *actuals);
+wick_status wk_lower_object_sort(wick_ctx *cx, wk_lowering *lowering, wk_span name,
                                  const wk_actuals *actuals, wk_var **out);
 
 /* ---- overloads.c ---- */

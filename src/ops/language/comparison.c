@@ -90,8 +90,8 @@ static wick_status compare_identities(WK_OP_PARAMETERS) {
 static wick_status compare_enums(WK_OP_PARAMETERS) {
     wick_value left, right;
     wk_order order = WK_UNORDERED;
-    WK_CHECK(wk_enum_field(cx, arg[0], WK_ENUM_NAME, &left));
-    WK_CHECK(wk_enum_field(cx, arg[1], WK_ENUM_NAME, &right));
+    WK_CHECK(wk_enum_field(cx, arg[0], WK_ENUM_VALUE, &left));
+    WK_CHECK(wk_enum_field(cx, arg[1], WK_ENUM_VALUE, &right));
     if (strcmp(wk_as_seq(arg[0])->cls->name, wk_as_seq(arg[1])->cls->name) == 0)
         WK_CHECK(wk_order_of(cx, left, right, &order));
     return answer(site, order, out);
