@@ -257,7 +257,8 @@ WICK_API wick_status wick_tensor_convert(wick_ctx *cx, wick_value tensor, wick_d
 /* Fails unless the tensor is row-major and of that dtype, so that `data` is a plain array. */
 WICK_API wick_status wick_tensor_read(wick_ctx *cx, wick_value tensor, wick_dtype dtype,
                                       wick_view *out);
-/* Describes any tensor, whatever its dtype and strides. */
+/* Describes any tensor, whatever its dtype and strides. `data` is NULL for one that a checkpoint
+ * marks as conjugated or negated: wick_tensor_convert gives its elements. */
 WICK_API wick_status wick_tensor_view(wick_ctx *cx, wick_value tensor, wick_view *out);
 
 /* ---- Models ---- */

@@ -12,7 +12,12 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   base/*.c value/*.c format/*.c ir/*.c ops/*.c passes/*.c import/*.c mobile/*.c vm/*.c api/*.c)
-add_library(wick_objects OBJECT ${sources})
+set(operator_sources ${sources})
+list(FILTER operator_sources INCLUDE REGEX "/src/ops/")
+include(${PROJECT_SOURCE_DIR}/cmake/OperatorTable.cmake)
+wick_operator_table(${CMAKE_CURRENT_BINARY_DIR}/operator_table.c ${operator_sources})
+
+add_library(wick_objects OBJECT ${sources} ${CMAKE_CURRENT_BINARY_DIR}/operator_table.c)
 target_link_libraries(wick_objects PRIVATE wick_flags ${dependencies})
 target_include_directories(wick_objects SYSTEM PRIVATE ${JSON_C_INCLUDE_DIR})
 target_compile_definitions(wick_objects PRIVATE WICK_BUILDING)

@@ -42,6 +42,9 @@ wick_status wk_emit_op(wk_builder *builder, const wk_schema *schema, size_t inpu
 wick_status wk_emit_named(wk_builder *builder, const char *full_name, size_t input_count,
                           wk_var *const *inputs, wk_var **out);
 
+/* Fails if a count of nodes or variables is above WICK_MAX_NODES. */
+wick_status wk_check_graph_size(wick_ctx *cx, uint64_t size);
+
 /* Replaces a list of inputs, or a block's results. */
 wick_status wk_set_vars(wk_builder *builder, wk_vars *vars, size_t count, wk_var *const *items);
 /* Adds `count` new variables of type Any: to a node's outputs, or with NULL `node`, to a block's

@@ -65,6 +65,9 @@ wick_status wk_program_add_function(wick_ctx *cx, wk_program *program, wk_class 
 wick_status wk_function_defer_failure(wick_ctx *cx, wk_program *program, wk_function *function,
                                       wick_status status);
 
+/* Whether it is a `__setstate__`, whose assignments wk_program_seal may leave out. */
+bool wk_function_restores(const wk_function *function);
+
 /* NULL if there is none. */
 const wk_function *wk_class_method(const wk_class *cls, const char *name, size_t length);
 

@@ -42,8 +42,9 @@ typedef struct wk_param {
     uint32_t item_kinds;      /* the same for its items, where it admits a list */
     int repeat;               /* the 2 of `int[2]`: one number may stand for that many; or 0 */
     bool keyword_only;
-    bool aliases; /* it has an annotation such as (a) or (*) */
-    bool writes;  /* it has one with `!` */
+    bool aliases;      /* it has an annotation such as (a) or (*) */
+    bool writes;       /* it has one with `!` */
+    bool writes_items; /* that one is on a list's items, as in Tensor(a!)[] */
 } wk_param;
 
 typedef struct wk_schema {

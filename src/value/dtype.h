@@ -45,6 +45,12 @@ static inline size_t wk_dtype_alignment(wick_dtype dtype) {
     return wk_dtype_size(dtype) >> wk_dtype_is_complex(dtype);
 }
 
+/* The dtype that holds a bool, int, float or complex value exactly. */
+static inline wick_dtype wk_number_dtype(wick_value number) {
+    if (number.tag == WICK_FLOAT) return WICK_F64;
+    return number.tag == WICK_INT ? WICK_I64 : number.tag == WICK_BOOL ? WICK_B8 : WICK_C128;
+}
+
 /* From a ScalarType number that a file or a model gave. */
 wick_status wk_dtype_from_code(wick_ctx *cx, int64_t code, wick_dtype *out);
 /* From "float32" and so on. */
@@ -73,5 +79,8 @@ float wk_half_to_float(uint16_t half);
 uint16_t wk_half_from_float(float value);
 float wk_bfloat_to_float(uint16_t bfloat);
 uint16_t wk_bfloat_from_float(float value);
+/* For the four float8 dtypes. */
+float wk_float8_to_float(wick_dtype dtype, uint8_t bits);
+uint8_t wk_float8_from_float(wick_dtype dtype, float value);
 
 #endif

@@ -41,7 +41,7 @@ wick_status wk_storage_slice(wick_ctx *cx, wick_value whole, uint64_t offset, ui
 
 /* Call before writing. It may move `data`. */
 wick_status wk_storage_write(wick_ctx *cx, wk_storage *storage);
-/* The same, and makes it `size` bytes long, keeping the content that fits. A lent one can't grow.
+/* The same, and makes it at least `size` bytes long, adding zeros. A lent one can't grow.
  */
 wick_status wk_storage_resize(wick_ctx *cx, wk_storage *storage, size_t size);
 /* Makes a private storage a shared one. It moves `data`. */

@@ -1,0 +1,63 @@
+#include "base/context.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void wk_message_set(wick_ctx *cx, const char *format, ...) {
+    char message[WK_MAX_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    memcpy(cx->message, message, strlen(message) + 1);
+}
+
+void wk_message_prepend(wick_ctx *cx, const char *format, ...) {
+    char prefix[WK_MAX_MESSAGE / 8];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(prefix, sizeof prefix, format, arguments);
+    va_end(arguments);
+    size_t added = strlen(prefix), kept = WK_MIN(strlen(cx->message), WK_MAX_MESSAGE - 1 - added);
+    memmove(cx->message + added, cx->message, kept);
+    memcpy(cx->message, prefix, added);
+    cx->message[added + kept] = '\0';
+}
+
+void wk_message_append(wick_ctx *cx, const char *format, ...) {
+    size_t used = strlen(cx->message);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cx->message + used, sizeof cx->message - used, format, arguments);
+    va_end(arguments);
+}
+
+wick_status wk_too_deep(wick_ctx *cx, const char *what) {
+    return wk_errorf(cx, WICK_ELIMIT,
+                     "%s are nested more than %" PRId64 " deep, or contain themselves; "
+                     "the limit is WICK_MAX_NESTING (--max-nesting)",
+                     what, cx->options[WICK_MAX_NESTING]);
+}
+
+wick_status wk_interrupted(wick_ctx *cx) {
+    if (cx->steps_left >= 0) return wk_errorf(cx, WICK_ECANCELLED, "the call was cancelled");
+    return wk_errorf(cx, WICK_ELIMIT,
+                     "the call took more than %" PRId64 " steps; "
+                     "the limit is WICK_MAX_STEPS (--max-steps)",
+                     cx->options[WICK_MAX_STEPS]);
+}
+
+void wk_notify(wick_ctx *cx, wick_event event, const char *text, size_t length) {
+    if (wk_listening(cx, event)) cx->listener(cx->listener_user, event, text, length);
+}
+
+void wk_warnf(wick_ctx *cx, const char *format, ...) {
+    char warning[WK_MAX_MESSAGE / 4];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(warning, sizeof warning, format, arguments);
+    va_end(arguments);
+    wk_notify(cx, WICK_EVENT_WARNING, warning, strlen(warning));
+}
