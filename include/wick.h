@@ -324,6 +324,89 @@ WICK_API wick_status wick_clone(wick_ctx *cx, wick_ctx *from, wick_value model, 
 
 /* ---- Checkpoints ---- */
 
+/* Reads what torch.save, safetensors or NumPy wrote, recognised by content. Nothing in the file is
+ * executed: what Python would have built by calling something becomes a WICK_RECORD. As with
+ * wick_load, the file is mapped and must not be changed while its tensors are in use. */
+WICK_API wick_status wick_values_load(wick_ctx *cx, const char *path, wick_value *out);
+/* The memory is not copied. `tensor_table` is None, or the list that wick_saving's became. */
+WICK_API wick_status wick_values_load_memory(wick_ctx *cx, const void *data, size_t size,
+                                             wick_value tensor_table, wick_value *out);
+/* A dict about a file of values, made without reading its tensors' elements: "format", "tree",
+ * "tensors", "totals" and "foreign_globals". docs/checkpoints.md has the details. */
+WICK_API wick_status wick_values_describe(wick_ctx *cx, const char *path, wick_value *out);
+/* A part of a value, by the name that wick_values_describe gives it: keys and indices joined by
+ * dots, as in "model.encoder.0.weight". A tensor with Python attributes comes as a plain one. */
+WICK_API wick_status wick_values_find(wick_ctx *cx, wick_value value, const char *name,
+                                      wick_value *out);
+
+typedef enum wick_part {
+    WICK_PART_ARGUMENTS = 0,  /* of a record: what its class or function was given */
+    WICK_PART_STATE = 1,      /* of a record: its attributes, or what `__getstate__` gave */
+    WICK_PART_ITEMS = 2,      /* of a record: a list of what was appended to it */
+    WICK_PART_ENTRIES = 3,    /* of a record: a dict of what was set in it */
+    WICK_PART_ATTRIBUTES = 4, /* of an OrderedDict: a dict, with a state_dict's "_metadata" */
+    WICK_PART_QUANTIZER = 5   /* of a tensor: (scale, zero point) or (scales, zero points, axis) */
+} wick_part;
+
+/* What wick_item doesn't reach, borrowed from the value; None if it has no such part. */
+WICK_API wick_value wick_part_of(wick_value value, wick_part part);
+
+typedef enum wick_file_format {
+    WICK_FILE_BY_SUFFIX = 0, /* .safetensors, .npy or .npz; anything else is WICK_FILE_TORCH */
+    WICK_FILE_TORCH = 1,     /* as torch.save writes */
+    WICK_FILE_PICKLE = 2,    /* a pickle alone, whose tensors need a `tensor_table` */
+    WICK_FILE_SAFETENSORS = 3,
+    WICK_FILE_NPY = 4,
+    WICK_FILE_NPZ = 5
+} wick_file_format;
+
+enum {
+    /* Leaves out what the format can't hold, with a WICK_EVENT_WARNING for each, and goes on. */
+    WICK_SAVE_PARTIAL = 1,
+    /* Keeps the types of lists and dicts. libtorch wants them; `weights_only=True` refuses them. */
+    WICK_SAVE_TYPE_TAGS = 2,
+    /* Writes for libtorch's pickle_load, which knows no Parameter and no OrderedDict. */
+    WICK_SAVE_FOR_LIBTORCH = 4
+};
+
+/* Start from `wick_saving saving = {sizeof saving}`: zero is the default of every other field. */
+typedef struct wick_saving {
+    size_t size;
+    wick_file_format format;
+    unsigned flags;
+    /* The model whose `__getstate__` methods to run for its objects among the values. */
+    wick_value model;
+    /* A list: the pickle's tensors are appended to it, and are written as their indices. */
+    wick_value tensor_table;
+    /* The callbacks must not use the context. With `write`, the bytes go there and the path may be
+     * NULL. It and `progress` stop the saving by returning false. */
+    bool (*write)(void *user, const void *bytes, size_t size);
+    bool (*progress)(void *user, uint64_t written, uint64_t total);
+    /* Told once of each class that the pickle names. It may return another name to write, such as
+     * "package.module.Class", which must last until its next call; or NULL. */
+    const char *(*rename)(void *user, const char *name);
+    void *user;
+} wick_saving;
+
+/* The path's suffix gives the format. The file appears whole or not at all, and it is an error if
+ * the format can't hold some part of the value. */
+WICK_API wick_status wick_values_save(wick_ctx *cx, wick_value value, const char *path);
+WICK_API wick_status wick_values_save_with(wick_ctx *cx, wick_value value, const char *path,
+                                           const wick_saving *saving);
+/* Loads and saves in one, which needs little memory even for a file whose tensors are misaligned.
+ * Of a model, it saves the state_dict. `saving` may be NULL. */
+WICK_API wick_status wick_values_convert(wick_ctx *cx, const char *from, const char *to,
+                                         const wick_saving *saving);
+
+/* A dict from name to tensor of the model's parameters and buffers, as they are now. */
+WICK_API wick_status wick_state_dict(wick_ctx *cx, wick_value model, wick_value *out);
+/* Copies the tensors of a dict into the model, converting dtypes; wick_reset then returns to them.
+ * With a NULL `report`, any key that is missing, unexpected or of other sizes is an error that
+ * names them all, and nothing changes. Otherwise what fits is loaded, and the report is a dict of
+ * three lists of keys: "missing", "unexpected" and "mismatched". */
+WICK_API wick_status wick_load_state_dict(wick_ctx *cx, wick_value model, wick_value state_dict,
+                                          wick_value *report);
+
 /* ---- Mobile bytecode ---- */
 
 #ifdef __cplusplus

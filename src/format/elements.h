@@ -20,6 +20,10 @@ wick_status wk_write_stored(wick_ctx *cx, const wk_storage *storage, size_t offs
                             wk_sink sink);
 /* The bytes of its elements as that dtype, or INT64_MAX for an expanded tensor with more. */
 int64_t wk_elements_size(const wk_tensor *tensor, wick_dtype dtype);
+/* For totals of such sizes. */
+static inline void wk_add_saturating(int64_t *total, int64_t size) {
+    if (!wk_checked_add(*total, size, total)) *total = INT64_MAX;
+}
 /* Writes the elements as that dtype, in row-major order and with conj and neg applied. It needs
  * little memory, and the tensor need not be aligned. */
 wick_status wk_write_elements(wick_ctx *cx, const wk_tensor *tensor, wick_dtype dtype,

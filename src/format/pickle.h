@@ -39,6 +39,9 @@ typedef struct wk_unpickling {
     bool unaligned;
     /* None, or the list that `build_tensor_from_id` indexes. */
     wick_value tensor_table;
+    /* None, or a dict that gets the name of each global as a key, even if its use leaves no trace
+     * in the result. */
+    wick_value globals;
 
     /* Asked about each use of a global under `__torch__.`, by its full name. `called` is true for
      * REDUCE, where `arguments` is an enum's bare value or a named tuple's fields, and false for

@@ -81,4 +81,8 @@ typedef struct wk_list_builder {
 enum { WK_LIST_BUILDERS = 4 };
 extern const wk_list_builder wk_list_builders[WK_LIST_BUILDERS];
 
+/* Whether the global is one that PyTorch spells tensors and plain data with, so that Python would
+ * run nobody else's code for it. */
+bool wk_global_is_plain_data(const char *name);
+
 #endif

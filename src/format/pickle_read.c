@@ -401,7 +401,10 @@ static wick_status make_global(wick_ctx *cx, machine *m) {
     WK_CHECK(wk_unpickler_spend(cx, m->reader, module->length + name->length));
     wick_value global;
     WK_CHECK(wk_global_new(cx, module->bytes, name->bytes, &global));
-    return replace(cx, m, first, global, false, 0);
+    WK_CHECK(replace(cx, m, first, global, false, 0));
+    wick_value seen = m->reader->options->globals;
+    if (wk_is_none(seen)) return WICK_OK;
+    return wk_dict_set(cx, seen, wk_items(global)[WK_RECORD_NAME], wk_none());
 }
 
 static wick_status read_global(wick_ctx *cx, machine *m) {
@@ -521,15 +524,13 @@ static wick_status step(wick_ctx *cx, machine *m, int opcode) {
     }
 }
 
-/* Leaves the result alone on the stack. */
+/* Leaves the result on top of the stack. */
 static wick_status run(wick_ctx *cx, machine *m) {
     wk_unpickler *reader = m->reader;
     size_t mark = wk_temporaries_mark(cx);
     while (reader->at < reader->end) {
         int opcode = *reader->at++;
-        if (opcode == PICKLE_STOP)
-            return m->stack.count == 1 ? WICK_OK
-                                       : DAMAGED("it ends with %zu values", m->stack.count);
+        if (opcode == PICKLE_STOP) return m->stack.count ? WICK_OK : DAMAGED("it holds no value");
         wick_status st = step(cx, m, opcode);
         wk_temporaries_release(cx, mark);
         WK_CHECK(st);
@@ -555,7 +556,7 @@ wick_status wk_unpickle(wick_ctx *cx, wk_unpickler *reader, wick_value *out) {
         reader->at = beginning;
         st = run(cx, &m);
     }
-    if (!st) *out = wk_retain(value_at(&m, 0));
+    if (!st) *out = wk_retain(value_at(&m, m.stack.count - 1));
     clear(cx, &m);
     wk_release(cx, m.cyclic);
     return st;

@@ -156,7 +156,7 @@ static wick_status read_legacy_parts(wick_ctx *cx, wk_unpickler *reader,
 
 static wick_status read_legacy(wick_ctx *cx, wick_value file, const wk_unpickling *options,
                                bool nested, wick_value *out) {
-    static const wk_unpickling sizes_only = {.skip_elements = true};
+    wk_unpickling sizes_only = {.skip_elements = true, .globals = options->globals};
     legacy_file legacy = {file};
     WK_CHECK(wk_dict_new(cx, &legacy.storages));
     wk_unpickler reader = reader_over(file, &sizes_only);
@@ -178,7 +178,8 @@ wick_status wk_unpickle_nested(wick_ctx *cx, const wk_unpickler *outer, const wk
     WK_CHECK(wk_storage_new_shared(cx, bytes->length, &file));
     WK_CHECK(wk_temporary(cx, file));
     memcpy(wk_as_storage(file)->data, bytes->bytes, bytes->length);
-    wk_unpickling options = {.skip_elements = outer->options->skip_elements};
+    wk_unpickling options = {.skip_elements = outer->options->skip_elements,
+                             .globals = outer->options->globals};
     WK_CHECK(read_legacy(cx, file, &options, true, &value));
     WK_CHECK(wk_temporary(cx, value));
     WK_REQUIRE(value.tag == WICK_STORAGE, WICK_EFORMAT,
