@@ -212,6 +212,10 @@ static wick_status parse_group(wk_parser *parser, wk_expression **out) {
 
 /* subscript := '[' items ']' | '[' expression ':' expression ']' */
 static wick_status parse_subscript(wk_parser *parser, wk_expression *index) {
+    if (wk_parser_take(parser, ']')) { /* how older releases print Tuple[()] */
+        index->count = 1;
+        return make(parser, WK_EXPRESSION_TUPLE, NULL, &index->items);
+    }
     WK_CHECK(wk_parse_expression(parser, &index->items));
     if (!wk_parser_take(parser, ':')) return parse_items(parser, wk_parse_expression, ']', index);
     index->kind = WK_EXPRESSION_SLICE;

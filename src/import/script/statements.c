@@ -222,7 +222,10 @@ static wick_status lower_loop(wick_ctx *cx, wk_lowering *lowering, const wk_stat
     WK_CHECK(close_loop(cx, lowering, statement, &carried, node, &merged));
     lowering->builder.block = outer;
     WK_CHECK(wk_scope_undo(cx, &lowering->scope, mark, &undone));
-    return finish_merge(cx, lowering, &merged, node);
+    WK_CHECK(finish_merge(cx, lowering, &merged, node));
+    for (size_t i = 0; i < merged.count; i++) /* the body may have widened them */
+        node->blocks[0]->parameters.items[i + 1]->type = wk_result(node, i)->type;
+    return WICK_OK;
 }
 
 /* ---- With-blocks ---- */
