@@ -102,21 +102,25 @@ WK_FORMS_WITH_OUT(softshrink, ", Scalar lambd=0.5", softshrink);
 
 /* ---- Smooth ---- */
 
-#define PLAIN_ACTIVATION(name, of_double)                                                          \
-    WK_UNARY_KERNEL(name)                                                                          \
-    WK_F64_LOOP(name, (x), of_double)                                                              \
-    static const wk_elementwise name = ACTIVATION(0, name, )
+#define PLAIN_LOOPS(name, of_double) WK_UNARY_KERNEL(name) WK_F64_LOOP(name, (x), of_double)
 
 static double ramp(double x) { return wk_smaller(wk_larger(x + 3, 0), 6); }
 
-PLAIN_ACTIVATION(hardsigmoid, ramp(x) / 6);
-PLAIN_ACTIVATION(hardswish, (x * ramp(x)) / 6);
-PLAIN_ACTIVATION(mish, (x * tanh(log1p(exp(x)))));
-PLAIN_ACTIVATION(silu, x / (1 + exp(-x)));
-PLAIN_ACTIVATION(gelu, x / 2 * (1 + erf(x / sqrt(2))));
-PLAIN_ACTIVATION(gelu_tanh, x / 2 * (1 + tanh(sqrt(2 / WK_PI) * (x + 0.044715 * x * x * x))));
-WK_ALL_FORMS(hardsigmoid, "", hardsigmoid);
-WK_ALL_FORMS(hardswish, "", hardswish);
+PLAIN_LOOPS(hardsigmoid, ramp(x) / 6)
+PLAIN_LOOPS(hardswish, (x * ramp(x)) / 6)
+PLAIN_LOOPS(mish, (x * tanh(log1p(exp(x)))))
+PLAIN_LOOPS(silu, x / (1 + exp(-x)))
+PLAIN_LOOPS(gelu, x / 2 * (1 + erf(x / sqrt(2))))
+PLAIN_LOOPS(gelu_tanh, x / 2 * (1 + tanh(sqrt(2 / WK_PI) * (x + 0.044715 * x * x * x))))
+
+const wk_elementwise wk_fn_hardsigmoid = ACTIVATION(0, hardsigmoid, );
+const wk_elementwise wk_fn_hardswish = ACTIVATION(0, hardswish, );
+const wk_elementwise wk_fn_gelu = ACTIVATION(0, gelu, );
+static const wk_elementwise gelu_tanh = ACTIVATION(0, gelu_tanh, );
+static const wk_elementwise mish = ACTIVATION(0, mish, ), silu = ACTIVATION(0, silu, );
+
+WK_ALL_FORMS(hardsigmoid, "", wk_fn_hardsigmoid);
+WK_ALL_FORMS(hardswish, "", wk_fn_hardswish);
 WK_ALL_FORMS(mish, "", mish);
 WK_ALL_FORMS(silu, "", silu);
 
@@ -124,7 +128,7 @@ static wick_status choose_gelu(wick_ctx *cx, const wick_value *arg, wk_formula *
     bool is_exact = wk_string_is(arg[1], "none");
     WK_REQUIRE(is_exact || wk_string_is(arg[1], "tanh"), WICK_EVALUE,
                "approximate must be 'none' or 'tanh', not '%s'", wk_as_string(arg[1])->bytes);
-    formula->function = is_exact ? &gelu : &gelu_tanh;
+    formula->function = is_exact ? &wk_fn_gelu : &gelu_tanh;
     return WICK_OK;
 }
 static const wk_elementwise either_gelu = {1, .prepare = choose_gelu};

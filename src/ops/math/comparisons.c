@@ -37,9 +37,8 @@ COMPARISON(greater, gt);
 COMPARISON(greater_equal, ge);
 
 /* Of a result that was just made, which has no gaps. */
-static wick_status return_whether_all(wick_value *out, const wk_tensor *truths) {
-    size_t count = (size_t)truths->numel;
-    return wk_return_value(out, wk_bool(count == 0 || !memchr(wk_data(truths), 0, count)));
+static bool all_hold(const wk_tensor *truths) {
+    return truths->numel == 0 || !memchr(wk_data(truths), false, (size_t)truths->numel);
 }
 
 WK_OP(equal, "aten::equal(Tensor self, Tensor other) -> bool") {
@@ -47,7 +46,7 @@ WK_OP(equal, "aten::equal(Tensor self, Tensor other) -> bool") {
         return wk_return_value(out, wk_bool(false));
     wk_tensor *truths;
     WK_CHECK(WK_APPLY(cx, &truths, wk_fn_eq, arg[0], arg[1]));
-    return return_whether_all(out, truths);
+    return wk_return_value(out, wk_bool(all_hold(truths)));
 }
 
 /* ---- Kinds of number ---- */
@@ -117,5 +116,15 @@ WK_OP(allclose, "aten::allclose(" CLOSENESS ") -> bool") {
     wk_tensor *truths;
     WK_CHECK(check_closeness(cx, arg, NULL));
     WK_CHECK(WK_APPLY(cx, &truths, is_close, arg[0], arg[1], arg[2], arg[3], arg[4]));
-    return return_whether_all(out, truths);
+    return wk_return_value(out, wk_bool(all_hold(truths)));
+}
+
+WK_FLOAT_TESTS(is_probability, (x), x >= 0 && x <= 1)
+static const wk_elementwise is_probability = TEST(WK_FLOATS, WK_FOR_FLOATS(is_probability));
+
+wick_status wk_check_probabilities(wick_ctx *cx, const wk_tensor *tensor, const char *name) {
+    wk_tensor *truths;
+    WK_CHECK(WK_APPLY(cx, &truths, is_probability, wk_value_of(tensor)));
+    WK_REQUIRE(all_hold(truths), WICK_EVALUE, "every element of %s must be between 0 and 1", name);
+    return WICK_OK;
 }

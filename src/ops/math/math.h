@@ -11,7 +11,8 @@ extern const wk_elementwise wk_fn_add, wk_fn_sub, wk_fn_mul, wk_fn_div, wk_fn_po
 extern const wk_elementwise wk_fn_maximum, wk_fn_minimum, wk_fn_eq, wk_fn_ne, wk_fn_lt;
 /* Of one. */
 extern const wk_elementwise wk_fn_copy, wk_fn_neg, wk_fn_abs, wk_fn_conj, wk_fn_sqrt, wk_fn_exp;
-extern const wk_elementwise wk_fn_sigmoid, wk_fn_tanh, wk_fn_relu;
+extern const wk_elementwise wk_fn_sigmoid, wk_fn_tanh, wk_fn_relu, wk_fn_gelu, wk_fn_round;
+extern const wk_elementwise wk_fn_hardswish, wk_fn_hardsigmoid;
 /* Of a condition and two alternatives; of a value and its bounds. */
 extern const wk_elementwise wk_fn_where, wk_fn_clamp;
 
@@ -32,5 +33,8 @@ wick_status wk_logsumexp(wick_ctx *cx, const wk_tensor *self, wk_axes axes, bool
                          wk_tensor **out);
 wick_status wk_vector_norm(wick_ctx *cx, const wk_tensor *self, double order, wk_axes axes,
                            bool keepdim, wk_tensor **out);
+
+/* Fails unless every element is from 0 to 1. `name` is for the message. */
+wick_status wk_check_probabilities(wick_ctx *cx, const wk_tensor *tensor, const char *name);
 
 #endif

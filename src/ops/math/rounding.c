@@ -4,17 +4,21 @@
 
 WK_I64_LOOP(whole, (x), x)
 
-#define ROUNDING(name, function)                                                                   \
-    WK_FLOAT_LOOPS(name, (x), MATH(function)(x))                                                   \
-    static const wk_elementwise name##_function = {                                                \
-        1, 0, WK_EXACT_OUT, WK_REALS, .i64 = whole_i64, WK_FOR_FLOATS(name)};                      \
-    WK_ALL_FORMS(name, "", name##_function)
+WK_FLOAT_LOOPS(floor, (x), MATH(floor)(x))
+WK_FLOAT_LOOPS(ceil, (x), MATH(ceil)(x))
+WK_FLOAT_LOOPS(trunc, (x), MATH(trunc)(x))
+WK_FLOAT_LOOPS(round, (x), MATH(rint)(x)) /* calls run with ties to even */
 
-ROUNDING(floor, floor);
-ROUNDING(ceil, ceil);
-ROUNDING(trunc, trunc);
-ROUNDING(round, rint); /* calls run with ties to even */
-WK_ALL_FORMS(fix, "", trunc_function);
+#define ROUNDING(name)                                                                             \
+    { 1, 0, WK_EXACT_OUT, WK_REALS, whole_i64, WK_FOR_FLOATS(name) }
+static const wk_elementwise down = ROUNDING(floor), up = ROUNDING(ceil), to_zero = ROUNDING(trunc);
+const wk_elementwise wk_fn_round = ROUNDING(round);
+
+WK_ALL_FORMS(floor, "", down);
+WK_ALL_FORMS(ceil, "", up);
+WK_ALL_FORMS(trunc, "", to_zero);
+WK_ALL_FORMS(fix, "", to_zero);
+WK_ALL_FORMS(round, "", wk_fn_round);
 
 WK_FLOAT_LOOPS(frac, (x), x - MATH(trunc)(x))
 static const wk_elementwise frac = {1, 0, WK_EXACT_OUT, WK_FLOATS, WK_FOR_FLOATS(frac)};
@@ -30,7 +34,7 @@ static const wk_elementwise to_decimals = {1, 1, WK_EXACT_OUT, WK_FLOATS,
 static wick_status prepare_decimals(WK_UNUSED wick_ctx *cx, const wick_value *arg,
                                     wk_formula *formula) {
     double decimals = (double)arg[1].as.i, scale = copysign(pow(10, fabs(decimals)), decimals);
-    formula->function = decimals == 0 ? &round_function : &to_decimals;
+    formula->function = decimals == 0 ? &wk_fn_round : &to_decimals;
     formula->input[1] = wk_float(wk_operand_dtype(arg[0]) == WICK_F64 ? scale : (float)scale);
     return WICK_OK;
 }
