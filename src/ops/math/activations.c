@@ -4,7 +4,7 @@
 #include "ops/tensor/shapes.h"
 
 #define ACTIVATION(parameter_count, name, ...)                                                     \
-    { 1, parameter_count, WK_EXACT_OUT, WK_FLOATS, WK_FOR_FLOATS(name), __VA_ARGS__ }
+    { 1, parameter_count, WK_STRICT_OUT, WK_FLOATS, WK_FOR_FLOATS(name), __VA_ARGS__ }
 /* NAME and NAME_ */
 #define FORMS_WITHOUT_OUT(name, rest, function)                                                    \
     WK_ELEMENTWISE(name, #name, "Tensor self" rest, function);                                     \
@@ -15,7 +15,7 @@
 WK_I64_LOOP(relu, (x), WK_MAX(x, 0))
 WK_UNARY_KERNEL(relu)
 WK_F64_LOOP(relu, (x), x < 0 ? 0 : x)
-const wk_elementwise wk_fn_relu = {1, 0, WK_EXACT_OUT, WK_REALS, WK_FOR_REALS(relu)};
+const wk_elementwise wk_fn_relu = {1, 0, WK_STRICT_OUT, WK_REALS, WK_FOR_REALS(relu)};
 WK_ALL_FORMS(relu, "", wk_fn_relu);
 
 /* Unlike clamp, it keeps the dtype of integers. */
@@ -204,5 +204,5 @@ static wick_status split_in_halves(wick_ctx *cx, const wick_value *arg, wk_formu
     return WICK_OK;
 }
 static const wk_elementwise glu = {
-    2, 0, WK_EXACT_OUT, WK_FLOATS, WK_FOR_FLOATS(gated), .prepare = split_in_halves};
+    2, 0, WK_STRICT_OUT, WK_FLOATS, WK_FOR_FLOATS(gated), .prepare = split_in_halves};
 WK_FORMS_WITH_OUT(glu, ", int dim=-1", glu);

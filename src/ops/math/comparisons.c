@@ -68,7 +68,7 @@ WK_FLOAT_TESTS(is_lowest, (x), x == -INFINITY)
 WK_C128_TEST(is_real, (x), cimag(x) == 0)
 
 #define TEST(accepted, ...)                                                                        \
-    { 1, 0, WK_PREDICATE | WK_EXACT_OUT, accepted, __VA_ARGS__ }
+    { 1, 0, WK_PREDICATE | WK_STRICT_OUT, accepted, __VA_ARGS__ }
 static const wk_elementwise is_nan = TEST(WK_PLAIN_DTYPES, never, WK_FOR_INEXACT(is_nan));
 static const wk_elementwise is_infinite = TEST(WK_PLAIN_DTYPES, never, WK_FOR_INEXACT(is_infinite));
 static const wk_elementwise is_finite = TEST(WK_PLAIN_DTYPES, always, WK_FOR_INEXACT(is_finite));

@@ -276,7 +276,7 @@ static wick_status evaluate_into(wick_ctx *cx, const wk_formula *formula, wk_ten
     evaluation work;
     WK_CHECK(plan(cx, formula, &work));
     const wk_layout *layout = &work.layout;
-    if (formula->function->flags & WK_EXACT_OUT)
+    if (formula->function->flags & WK_STRICT_OUT)
         WK_CHECK(wk_expect_dtype(cx, target, "the tensor to be written", work.result));
     WK_CHECK(wk_check_can_store(cx, work.result, target));
     WK_CHECK(wk_check_distinct_elements(cx, target));

@@ -30,7 +30,7 @@ enum {
     WK_PREDICATE = 2,       /* the loops write bools */
     WK_REAL_RESULT = 4,     /* a complex dtype gives the dtype of its parts */
     WK_MASK_FIRST = 8,      /* the first operand is a bool tensor, and stays one for the loops */
-    WK_EXACT_OUT = 16,      /* `out` must have the very dtype of the result */
+    WK_STRICT_OUT = 16,     /* `out` must have the very dtype of the result */
     WK_CHECKS_NUMBERS = 32, /* a number that is an operand must fit the promoted dtype */
     WK_WIDE_SCALAR = 64,    /* a single second operand is not rounded to a 16-bit float first */
     WK_COMPLEX_RESULT = 128 /* real operands give a complex result, by the complex loop */

@@ -17,7 +17,7 @@ WK_ALL_FORMS(logical_and, ", Tensor other", logical_and);
 WK_ALL_FORMS(logical_or, ", Tensor other", logical_or);
 WK_ALL_FORMS(logical_xor, ", Tensor other", logical_xor);
 
-static const wk_elementwise invert_bool = {1, 0, WK_PREDICATE | WK_EXACT_OUT, WK_BOOLS,
+static const wk_elementwise invert_bool = {1, 0, WK_PREDICATE | WK_STRICT_OUT, WK_BOOLS,
                                            .i64 = logical_not_i64};
 
 static wick_status choose_inversion(WK_UNUSED wick_ctx *cx, const wick_value *arg,
@@ -27,7 +27,7 @@ static wick_status choose_inversion(WK_UNUSED wick_ctx *cx, const wick_value *ar
 }
 WK_I64_LOOP(invert, (x), ~x)
 static const wk_elementwise invert = {
-    1, 0, WK_EXACT_OUT, WK_INTEGERS, .i64 = invert_i64, .prepare = choose_inversion};
+    1, 0, WK_STRICT_OUT, WK_INTEGERS, .i64 = invert_i64, .prepare = choose_inversion};
 WK_ALL_FORMS(bitwise_not, "", invert);
 
 /* __NAME__ and __iNAME__, as Python's operators are called. */

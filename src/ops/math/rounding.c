@@ -10,7 +10,7 @@ WK_FLOAT_LOOPS(trunc, (x), MATH(trunc)(x))
 WK_FLOAT_LOOPS(round, (x), MATH(rint)(x)) /* calls run with ties to even */
 
 #define ROUNDING(name)                                                                             \
-    { 1, 0, WK_EXACT_OUT, WK_REALS, whole_i64, WK_FOR_FLOATS(name) }
+    { 1, 0, WK_STRICT_OUT, WK_REALS, whole_i64, WK_FOR_FLOATS(name) }
 static const wk_elementwise down = ROUNDING(floor), up = ROUNDING(ceil), to_zero = ROUNDING(trunc);
 const wk_elementwise wk_fn_round = ROUNDING(round);
 
@@ -21,14 +21,14 @@ WK_ALL_FORMS(fix, "", to_zero);
 WK_ALL_FORMS(round, "", wk_fn_round);
 
 WK_FLOAT_LOOPS(frac, (x), x - MATH(trunc)(x))
-static const wk_elementwise frac = {1, 0, WK_EXACT_OUT, WK_FLOATS, WK_FOR_FLOATS(frac)};
+static const wk_elementwise frac = {1, 0, WK_STRICT_OUT, WK_FLOATS, WK_FOR_FLOATS(frac)};
 WK_ALL_FORMS(frac, "", frac);
 
 /* A power of ten is exact where its reciprocal is not, so the sign of `scale` says which is meant.
  */
 WK_FLOAT_LOOPS(to_decimals, (x, scale),
                scale < 0 ? MATH(rint)(x / -scale) * -scale : MATH(rint)(x * scale) / scale)
-static const wk_elementwise to_decimals = {1, 1, WK_EXACT_OUT, WK_FLOATS,
+static const wk_elementwise to_decimals = {1, 1, WK_STRICT_OUT, WK_FLOATS,
                                            WK_FOR_FLOATS(to_decimals)};
 
 static wick_status prepare_decimals(WK_UNUSED wick_ctx *cx, const wick_value *arg,

@@ -99,7 +99,7 @@ static wick_status check_condition(wick_ctx *cx, const wick_value *arg,
 
 const wk_elementwise wk_fn_where = {3,
                                     0,
-                                    WK_MASK_FIRST | WK_EXACT_OUT | WK_CHECKS_NUMBERS,
+                                    WK_MASK_FIRST | WK_STRICT_OUT | WK_CHECKS_NUMBERS,
                                     WK_PLAIN_DTYPES,
                                     WK_FOR_NUMBERS(where),
                                     .prepare = check_condition};
@@ -167,5 +167,5 @@ static wick_status fill_in_limits(WK_UNUSED wick_ctx *cx, const wick_value *arg,
     return WICK_OK;
 }
 static const wk_elementwise nan_to_num = {
-    1, 3, WK_EXACT_OUT, WK_INEXACT, WK_FOR_INEXACT(nan_to_num), .prepare = fill_in_limits};
+    1, 3, WK_STRICT_OUT, WK_INEXACT, WK_FOR_INEXACT(nan_to_num), .prepare = fill_in_limits};
 WK_ALL_FORMS(nan_to_num, ", float? nan=None, float? posinf=None, float? neginf=None", nan_to_num);

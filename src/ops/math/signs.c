@@ -6,7 +6,7 @@
 WK_I64_LOOP(copy, (x), x)
 WK_FLOAT_LOOPS(copy, (x), x)
 WK_C128_LOOP(copy, (x), x)
-const wk_elementwise wk_fn_copy = {1, 0, WK_EXACT_OUT, WK_PLAIN_DTYPES, WK_FOR_NUMBERS(copy)};
+const wk_elementwise wk_fn_copy = {1, 0, WK_STRICT_OUT, WK_PLAIN_DTYPES, WK_FOR_NUMBERS(copy)};
 
 static void neg_f32(wk_run *run) {
     static const float minus_one = -1;
@@ -15,7 +15,7 @@ static void neg_f32(wk_run *run) {
 WK_I64_LOOP(neg, (x), wk_wrapping_sub(0, x))
 WK_F64_LOOP(neg, (x), -x)
 WK_C128_LOOP(neg, (x), -x)
-const wk_elementwise wk_fn_neg = {1, 0, WK_EXACT_OUT, WK_NUMBERS | WK_COMPLEX_HALF,
+const wk_elementwise wk_fn_neg = {1, 0, WK_STRICT_OUT, WK_NUMBERS | WK_COMPLEX_HALF,
                                   WK_FOR_NUMBERS(neg)};
 WK_ALL_FORMS(neg, "", wk_fn_neg);
 WK_ALL_FORMS(negative, "", wk_fn_neg);
@@ -24,7 +24,7 @@ WK_I64_LOOP(abs, (x), x < 0 ? wk_wrapping_sub(0, x) : x)
 WK_UNARY_KERNEL(abs)
 WK_F64_LOOP(abs, (x), fabs(x))
 WK_C128_LOOP(abs, (x), cabs(x))
-const wk_elementwise wk_fn_abs = {1, 0, WK_EXACT_OUT | WK_REAL_RESULT,
+const wk_elementwise wk_fn_abs = {1, 0, WK_STRICT_OUT | WK_REAL_RESULT,
                                   WK_NUMBERS | WK_FLOAT8S | WK_COMPLEX_HALF, WK_FOR_NUMBERS(abs)};
 WK_ALL_FORMS(abs, "", wk_fn_abs);
 WK_ALL_FORMS(absolute, "", wk_fn_abs);
@@ -33,15 +33,15 @@ WK_OP_AS(python_abs, "prim::abs(Tensor x) -> Tensor", wk_elementwise_new, .data 
 WK_I64_LOOP(sign, (x), (x > 0) - (x < 0))
 WK_FLOAT_LOOPS(sign, (x), (x > 0) - (x < 0))
 WK_C128_LOOP(sign, (x), x == 0 ? 0 : x / cabs(x))
-static const wk_elementwise sign = {1, 0, WK_EXACT_OUT, WK_ORDERED, WK_FOR_REALS(sign)};
-static const wk_elementwise sgn = {1, 0, WK_EXACT_OUT, WK_COMMON_DTYPES | WK_COMPLEX_HALF,
+static const wk_elementwise sign = {1, 0, WK_STRICT_OUT, WK_ORDERED, WK_FOR_REALS(sign)};
+static const wk_elementwise sgn = {1, 0, WK_STRICT_OUT, WK_COMMON_DTYPES | WK_COMPLEX_HALF,
                                    WK_FOR_NUMBERS(sign)};
 WK_ALL_FORMS(sign, "", sign);
 WK_ALL_FORMS(sgn, "", sgn);
 
 WK_I64_TEST(signbit, (x), x < 0)
 WK_FLOAT_TESTS(signbit, (x), signbit(x))
-static const wk_elementwise has_sign = {1, 0, WK_PREDICATE | WK_EXACT_OUT, WK_ORDERED,
+static const wk_elementwise has_sign = {1, 0, WK_PREDICATE | WK_STRICT_OUT, WK_ORDERED,
                                         WK_FOR_REALS(signbit)};
 WK_FORMS_WITH_OUT(signbit, "", has_sign);
 
@@ -57,7 +57,7 @@ WK_I64_LOOP(heaviside, (x, at_zero), x == 0 ? at_zero : x > 0)
 WK_F64_LOOP(heaviside, (x, at_zero), x == 0 ? at_zero : x > 0)
 static const wk_elementwise heaviside = {2,
                                          0,
-                                         WK_EXACT_OUT,
+                                         WK_STRICT_OUT,
                                          WK_ORDERED,
                                          .i64 = heaviside_i64,
                                          .f64 = heaviside_f64,
@@ -79,7 +79,7 @@ WK_FORMS_WITH_OUT(angle, "", angle);
 
 WK_C128_LOOP(conj, (x), conj(x))
 const wk_elementwise wk_fn_conj = {
-    1, 0, WK_EXACT_OUT, WK_PLAIN_DTYPES, WK_FOR_REALS(copy), .c128 = conj_c128};
+    1, 0, WK_STRICT_OUT, WK_PLAIN_DTYPES, WK_FOR_REALS(copy), .c128 = conj_c128};
 
 /* PyTorch gives a view that conjugates as it is read. This copy differs only if either tensor is
  * written afterwards. */
