@@ -83,7 +83,7 @@ void WK_KERNEL(encode_int8)(const float *a, const wk_int8_rows *rows) {
 #if VF_LANES == 16
 enum { MAX_ROWS = 4, WIDE = 4, WIDE_ROWS = 4 };
 #else
-enum { MAX_ROWS = 4, WIDE = 2, WIDE_ROWS = 1 };
+enum { MAX_ROWS = 4, WIDE = 2, WIDE_ROWS = VF_LANES * VF_REGISTERS / 64 };
 #endif
 
 enum { PANEL_VECTORS = WK_PANEL / VF_LANES, GROUP_SIZE = WK_PANEL * WK_INT8_GROUP };
