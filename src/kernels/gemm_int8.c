@@ -9,6 +9,12 @@ WK_INLINE int plane_count(const wk_int8_rows *rows) {
     return rows->full_range && !DOT_TAKES_8_BITS ? 2 : 1;
 }
 
+WK_INLINE uint32_t word_at(const uint8_t *p) {
+    uint32_t word;
+    memcpy(&word, p, sizeof word);
+    return word;
+}
+
 WK_INLINE uint32_t sum_of_lanes(vu32 a) {
     uint32_t sum = 0;
     for (int i = 0; i < VF_LANES; i++) sum += a[i];
@@ -114,7 +120,7 @@ WK_INLINE void add_plane(const tile *t, tile_sums sums, int rows, int vectors, c
                 vi_load(group + v / PANEL_VECTORS * panel_size + v % PANEL_VECTORS * sizeof(vu32));
         WK_UNROLL
         for (int r = 0; r < rows; r++) {
-            vu32 activations = vi_splat_bytes(a + r * row_size);
+            uint32_t activations = word_at(a + r * row_size);
             WK_UNROLL
             for (int v = 0; v < vectors; v++)
                 sums[r][v] = vi_dot(sums[r][v], activations, weights[v]);
@@ -135,7 +141,7 @@ static void finish_tile(const wk_int8_product *p, const tile *t, tile_sums sums,
         vu32 w_zero = vi_load(panel->zero_point + lane);
         vf32 scale = vf_load(panel->scale + lane) * p->a.scale, bias = vf_load(panel->bias + lane);
         for (int r = 0; r < rows; r++) {
-            vu32 row_sum = vi_splat_bytes(t->a + (r + 1) * t->row_size - WK_PANEL);
+            uint32_t row_sum = word_at(t->a + (r + 1) * t->row_size - WK_PANEL);
             vi32 sum = (vi32)(sums[r][v] - excess - row_sum * w_zero);
             vf_store_up_to(c + r * p->c_stride + at, vf_from_int(sum) * scale + bias, width - at);
         }

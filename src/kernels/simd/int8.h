@@ -1,6 +1,6 @@
 /* Integer dot products, for each instruction set:
  *
- *     vi_dot(sum, a, w)      adds to each 32-bit lane the products of its four bytes in a and w.
+ *     vi_dot(sum, a, w)      adds to each 32-bit lane the products of its bytes in w with a's.
  *                            Those of w are signed, and those of a are values less DOT_OFFSET
  *     DOT_TAKES_8_BITS       whether those values may reach 255. If not, pairs of products pass
  *                            through 16 bits, which is exact for values up to 128
@@ -12,37 +12,39 @@
 
 #include "kernels/simd.h"
 
+WK_INLINE vu32 vi_splat(uint32_t word) { return (vu32){0} + word; }
+
 #if defined(WK_BUILD_AVX512VNNI)
 enum { DOT_TAKES_8_BITS = true, DOT_OFFSET = 0 };
-WK_INLINE vu32 vi_dot(vu32 sum, vu32 a, vu32 w) {
-    return (vu32)_mm512_dpbusd_epi32((__m512i)sum, (__m512i)a, (__m512i)w);
+WK_INLINE vu32 vi_dot(vu32 sum, uint32_t a, vu32 w) {
+    return (vu32)_mm512_dpbusd_epi32((__m512i)sum, (__m512i)vi_splat(a), (__m512i)w);
 }
 
 #elif defined(WK_BUILD_AVX512)
 enum { DOT_TAKES_8_BITS = false, DOT_OFFSET = 0 };
-WK_INLINE vu32 vi_dot(vu32 sum, vu32 a, vu32 w) {
-    __m512i pairs = _mm512_maddubs_epi16((__m512i)a, (__m512i)w);
+WK_INLINE vu32 vi_dot(vu32 sum, uint32_t a, vu32 w) {
+    __m512i pairs = _mm512_maddubs_epi16((__m512i)vi_splat(a), (__m512i)w);
     return sum + (vu32)_mm512_madd_epi16(pairs, _mm512_set1_epi16(1));
 }
 
 #elif defined(WK_BUILD_AVX2)
 enum { DOT_TAKES_8_BITS = false, DOT_OFFSET = 0 };
-WK_INLINE vu32 vi_dot(vu32 sum, vu32 a, vu32 w) {
-    __m256i pairs = _mm256_maddubs_epi16((__m256i)a, (__m256i)w);
+WK_INLINE vu32 vi_dot(vu32 sum, uint32_t a, vu32 w) {
+    __m256i pairs = _mm256_maddubs_epi16((__m256i)vi_splat(a), (__m256i)w);
     return sum + (vu32)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
 }
 
 #elif defined(WK_BUILD_NEONDOT)
 enum { DOT_TAKES_8_BITS = true, DOT_OFFSET = 128 };
-WK_INLINE vu32 vi_dot(vu32 sum, vu32 a, vu32 w) {
-    return (vu32)vdotq_s32((int32x4_t)sum, (int8x16_t)a, (int8x16_t)w);
+WK_INLINE vu32 vi_dot(vu32 sum, uint32_t a, vu32 w) {
+    return (vu32)vdotq_lane_s32((int32x4_t)sum, (int8x16_t)w, vcreate_s8(a), 0);
 }
 
 #elif defined(WK_BUILD_NEON)
 enum { DOT_TAKES_8_BITS = false, DOT_OFFSET = 64 };
-WK_INLINE vu32 vi_dot(vu32 sum, vu32 a, vu32 w) {
-    int16x8_t low = vmull_s8(vget_low_s8((int8x16_t)a), vget_low_s8((int8x16_t)w));
-    int16x8_t high = vmull_high_s8((int8x16_t)a, (int8x16_t)w);
+WK_INLINE vu32 vi_dot(vu32 sum, uint32_t a, vu32 w) {
+    int16x8_t low = vmull_s8(vget_low_s8((int8x16_t)vi_splat(a)), vget_low_s8((int8x16_t)w));
+    int16x8_t high = vmull_high_s8((int8x16_t)vi_splat(a), (int8x16_t)w);
     return (vu32)vpadalq_s16((int32x4_t)sum, vpaddq_s16(low, high));
 }
 
@@ -50,9 +52,9 @@ WK_INLINE vu32 vi_dot(vu32 sum, vu32 a, vu32 w) {
 enum { DOT_TAKES_8_BITS = false, DOT_OFFSET = 0 };
 typedef int16_t vi16 __attribute__((vector_size(4 * VF_LANES)));
 typedef uint16_t vu16 __attribute__((vector_size(4 * VF_LANES)));
-WK_INLINE vu32 vi_dot(vu32 sum, vu32 a, vu32 w) {
-    vi16 low = (vi16)((vu16)a & 0xff) * ((vi16)((vu16)w << 8) >> 8);
-    vi16 high = (vi16)((vu16)a >> 8) * ((vi16)w >> 8);
+WK_INLINE vu32 vi_dot(vu32 sum, uint32_t a, vu32 w) {
+    vi16 low = (vi16)((vu16)vi_splat(a) & 0xff) * ((vi16)((vu16)w << 8) >> 8);
+    vi16 high = (vi16)((vu16)vi_splat(a) >> 8) * ((vi16)w >> 8);
     vu32 pairs = (vu32)(low + high);
     return sum + (vu32)(((vi32)(pairs << 16) >> 16) + ((vi32)pairs >> 16));
 }
@@ -72,12 +74,5 @@ WK_INLINE void vi_store_bytes(uint8_t *p, vu32 a) {
 
 typedef uint32_t vu32_unaligned __attribute__((vector_size(4 * VF_LANES), aligned(1), may_alias));
 WK_INLINE vu32 vi_load(const void *p) { return *(const vu32_unaligned *)p; }
-
-/* Four bytes, in every lane. */
-WK_INLINE vu32 vi_splat_bytes(const uint8_t *p) {
-    uint32_t word;
-    memcpy(&word, p, sizeof word);
-    return (vu32){0} + word;
-}
 
 #endif

@@ -3,19 +3,18 @@
 /* A tensor that later writes to `tensor` don't reach, or the other way. Bytes that are shared
  * stay so, and with them their packed form. */
 static wick_status snapshot(wick_ctx *cx, const wk_tensor *tensor, wk_tensor **out) {
-    wick_value storage;
-    if (!wk_storage_is_shared(tensor->storage)) {
+    if (wk_storage_is_shared(tensor->storage)) {
+        wick_value storage;
+        WK_CHECK(wk_storage_slice(cx, wk_value_of(tensor->storage), 0, tensor->storage->size, 1,
+                                  &storage));
+        WK_CHECK(wk_temporary(cx, storage));
+        WK_CHECK(wk_tensor_over(cx, wk_as_storage(storage), tensor->dtype, tensor->rank,
+                                tensor->sizes, tensor->strides, tensor->offset, out));
+    } else {
         WK_CHECK(wk_copy_as(cx, tensor, tensor->dtype, out));
-        wk_assign(cx, &(*out)->quantizer, tensor->quantizer);
-        return WICK_OK;
     }
-    WK_CHECK(
-        wk_storage_slice(cx, wk_value_of(tensor->storage), 0, tensor->storage->size, 1, &storage));
-    WK_CHECK(wk_temporary(cx, storage));
-    WK_CHECK(
-        wk_view(cx, tensor, tensor->rank, tensor->sizes, tensor->strides, tensor->offset, out));
-    return wk_set_layout(cx, *out, wk_as_storage(storage), tensor->rank, tensor->sizes,
-                         tensor->strides, tensor->offset);
+    wk_assign(cx, &(*out)->quantizer, tensor->quantizer);
+    return WICK_OK;
 }
 
 /* ---- quantized.LinearPackedParamsBase ---- */

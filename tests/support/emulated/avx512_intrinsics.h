@@ -34,4 +34,8 @@ static inline simde__m512 emulated_cvtph_ps(__m256i halves) {
 #undef _mm512_cvtph_ps
 #define _mm512_cvtph_ps emulated_cvtph_ps
 
+/* SIMDe 0.7 gives this name the arguments of the masked form. */
+#undef _mm512_madd_epi16
+#define _mm512_madd_epi16 simde_mm512_madd_epi16
+
 #endif
