@@ -70,6 +70,7 @@ WK_INLINE void add_products(tile_sums sums, int rows, int vectors, const float *
             if (r == 0)
                 right[v] = load_weights(weights + v / PANEL_VECTORS * panel_stride +
                                         v % PANEL_VECTORS * VF_LANES);
+            if (r == 0 && rows > 1) right[v] = vf_in_register(right[v]);
             sums[r][v] = vf_fma(left[r], right[v], sums[r][v]);
         }
     }

@@ -74,6 +74,14 @@ WK_INLINE void vf_store_up_to(float *p, vf32 a, size_t n) {
         vf_store_part(p, a, n);
 }
 
+/* For a loaded vector with several uses, which the compiler might otherwise load for each. */
+WK_INLINE vf32 vf_in_register(vf32 a) {
+#if defined(__x86_64__) && (VF_LANES == 8 || defined(__AVX512F__))
+    __asm__("" : "+v"(a));
+#endif
+    return a;
+}
+
 WK_INLINE float vf_sum(vf32 a) {
     WK_UNROLL
     for (int half = VF_LANES / 2; half > 0; half /= 2) {

@@ -4,6 +4,7 @@
 
 #include "ops/pack.h"
 #include "ops/recurrent/float64.h"
+#include "ops/recurrent/lookahead.h"
 #include "ops/tensor/shapes.h"
 
 /* A pack holds the panels, and then the bias. */
@@ -57,28 +58,39 @@ typedef struct parameters {
     const wk_tensor *weights[MATRICES], *biases[MATRICES];
 } parameters;
 
-/* `index` counts the layers and directions of the site. */
-static wick_status read_weights(wick_ctx *cx, wk_site *site, size_t index, const parameters *p,
-                                wick_dtype dtype, wk_rnn_weights *out) {
+/* Each has a slot for its pack, and weight_hh a second. */
+enum { LOOKAHEAD = MATRICES, SLOTS };
+
+static wick_status check_matrix(wick_ctx *cx, const parameters *p, size_t which, wick_dtype dtype) {
     static const char *const weight_names[] = {"weight_ih", "weight_hh", "weight_hr"};
     static const char *const bias_names[] = {"bias_ih", "bias_hh", ""};
+    const wk_tensor *weight = p->weights[which], *bias = p->biases[which];
+    WK_CHECK(wk_expect_rank(cx, weight, weight_names[which], 2));
+    WK_CHECK(wk_expect_dtype(cx, weight, weight_names[which], dtype));
+    if (!bias) return WICK_OK;
+    WK_CHECK(wk_expect_sizes(cx, bias, bias_names[which], 1, weight->sizes));
+    return wk_expect_dtype(cx, bias, bias_names[which], dtype);
+}
+
+/* `index` counts the layers and directions of the site. `rnn` is NULL for a cell. */
+static wick_status read_weights(wick_ctx *cx, wk_site *site, const wk_rnn *rnn, size_t index,
+                                const parameters *p, wick_dtype dtype, wk_rnn_weights *out) {
     if (!wk_dtype_is_floating(dtype) || wk_dtype_size(dtype) == 1) return wk_bad_dtype(cx, dtype);
     wk_rnn_matrix *matrices[] = {&out->input, &out->hidden, &out->projection};
-    for (size_t i = 0; i < MATRICES; i++) {
+    *out = (wk_rnn_weights){0};
+    for (size_t i = 0; i < MATRICES && p->weights[i]; i++) {
         const wk_tensor *weight = p->weights[i], *bias = p->biases[i];
-        *matrices[i] = (wk_rnn_matrix){0};
-        if (!weight) continue;
-        WK_CHECK(wk_expect_rank(cx, weight, weight_names[i], 2));
-        WK_CHECK(wk_expect_dtype(cx, weight, weight_names[i], dtype));
-        if (bias) {
-            WK_CHECK(wk_expect_sizes(cx, bias, bias_names[i], 1, weight->sizes));
-            WK_CHECK(wk_expect_dtype(cx, bias, bias_names[i], dtype));
-        }
+        WK_CHECK(check_matrix(cx, p, i, dtype));
         matrices[i]->columns = (size_t)weight->sizes[0];
         matrices[i]->depth = (size_t)weight->sizes[1];
-        WK_CHECK(dtype == WICK_F64
-                     ? use_f64(cx, weight, bias, matrices[i])
-                     : use_f32(cx, site, index * MATRICES + i, weight, bias, matrices[i]));
+        if (dtype == WICK_F64)
+            WK_CHECK(use_f64(cx, weight, bias, matrices[i]));
+        else if (i == HIDDEN && rnn && !p->weights[PROJECTION] &&
+                 wk_rnn_can_look_ahead(rnn, weight))
+            WK_CHECK(wk_lookahead_matrix(cx, site, index * SLOTS + LOOKAHEAD, weight, bias, NULL,
+                                         matrices[i]));
+        else
+            WK_CHECK(use_f32(cx, site, index * SLOTS + i, weight, bias, matrices[i]));
     }
     return WICK_OK;
 }
@@ -117,7 +129,7 @@ static wick_status run_layers(WK_OP_PARAMETERS) {
         const wick_value *values = wk_items(rnn.parameters) + i * each;
         parameters p = parameters_at(values, rnn.has_biases);
         if (projected) p.weights[PROJECTION] = wk_as_tensor(values[each - 1]);
-        WK_CHECK(read_weights(cx, site, i, &p, rnn.dtype, &weights[i]));
+        WK_CHECK(read_weights(cx, site, &rnn, i, &p, rnn.dtype, &weights[i]));
     }
     return wk_rnn_run(cx, &rnn, out);
 }
@@ -126,7 +138,7 @@ static wick_status run_cell(WK_OP_PARAMETERS) {
     parameters p = parameters_at(arg + 2, true);
     wick_dtype dtype = p.weights[INPUT]->dtype;
     wk_rnn_weights weights;
-    WK_CHECK(read_weights(cx, site, 0, &p, dtype, &weights));
+    WK_CHECK(read_weights(cx, site, NULL, 0, &p, dtype, &weights));
     return wk_rnn_run_cell(cx, site->op->variant, wk_as_tensor(arg[0]), arg[1], dtype, &weights,
                            out);
 }
@@ -184,7 +196,7 @@ WK_OP(mkldnn_rnn_layer,
                   .dtype = p.weights[INPUT]->dtype,
                   .weights = &weights,
                   .weight_count = 1};
-    WK_CHECK(read_weights(cx, site, 0, &p, rnn.dtype, &weights));
+    WK_CHECK(read_weights(cx, site, &rnn, 0, &p, rnn.dtype, &weights));
     wick_value states[2];
     for (int i = 0; i < 2; i++) WK_CHECK(as_one_layer(cx, arg[STATES + i], &states[i]));
     WK_CHECK(wk_list_new(cx, 2, states, &rnn.state));

@@ -4,8 +4,7 @@
 #ifndef WK_OPS_RNN_H
 #define WK_OPS_RNN_H
 
-#include "kernels/gates.h"
-#include "kernels/gemm.h"
+#include "kernels/lookahead.h"
 #include "ops/op.h"
 
 typedef struct wk_rnn_format wk_rnn_format;
@@ -14,6 +13,7 @@ typedef struct wk_rnn_format wk_rnn_format;
 typedef struct wk_rnn_matrix {
     const wk_rnn_format *format;
     size_t columns, depth;
+    bool looks_ahead; /* it is from wk_lookahead_matrix */
     /* The rest is for the format alone. */
     const void *packed;
     const void *bias;
@@ -48,6 +48,8 @@ struct wk_rnn_format {
     void (*encode)(const wk_rnn_product *product);
     /* What each row needs of `encoded`. */
     size_t (*encoded_row_size)(const wk_rnn_matrix *matrix);
+
+    wk_lookahead_fn *const *look_ahead; /* for a matrix that `looks_ahead` */
 };
 
 /* `packed` comes from wk_pack_f32 or wk_pack_f16, and `bias` is floats or NULL. */

@@ -28,7 +28,9 @@ typedef struct run {
     char *h, *next_h;
     char *unprojected;      /* what the gates write, if there is a projection */
     const char *input_sums; /* the present step's rows of input.c */
-    bool input_pending;     /* the step starts a chunk, and must first compute input.c */
+    float *ahead;           /* these two are for a wk_lookahead */
+    bool primed;
+    bool input_pending; /* the step starts a chunk, and must first compute input.c */
 } run;
 
 static size_t batch_at(const wk_sweep *sweep, size_t turn) {
@@ -36,10 +38,6 @@ static size_t batch_at(const wk_sweep *sweep, size_t turn) {
     if (turn == steps->count) return 0;
     if (!steps->sizes) return steps->batch;
     return (size_t)steps->sizes[sweep->reverse ? steps->count - 1 - turn : turn];
-}
-
-static void multiply_all(const wk_rnn_product *product) {
-    product->matrix->format->multiply(product, 0, wk_panel_count(product->matrix->columns));
 }
 
 static void multiply_part(void *argument, size_t part, size_t parts) {
@@ -68,20 +66,36 @@ static void multiply_share(const run *r, const wk_rnn_product *whole, share s) {
     }
 }
 
-static void update_state(const run *r, share s) {
+static wk_gates gates_of(const run *r, share s) {
     size_t sums = (s.first + s.shift) * r->element, state = s.first * r->element;
     char *c = r->sweep->last_c;
-    r->apply_gates(&(wk_gates){.cell = r->sweep->cell,
-                               .rows = r->hidden.rows,
-                               .units = s.end - s.first,
-                               .from_input = r->input_sums + sums,
-                               .from_hidden = (char *)r->hidden.c + sums,
-                               .row_stride = r->hidden.c_stride,
-                               .gate_stride = r->gate_stride,
-                               .h = r->unprojected ? NULL : r->h + state,
-                               .next_h = (r->unprojected ? r->unprojected : r->next_h) + state,
-                               .c = c ? c + state : NULL,
-                               .state_stride = r->units});
+    return (wk_gates){.cell = r->sweep->cell,
+                      .rows = r->hidden.rows,
+                      .units = s.end - s.first,
+                      .from_input = r->input_sums + sums,
+                      .from_hidden = (char *)r->hidden.c + sums,
+                      .row_stride = r->hidden.c_stride,
+                      .gate_stride = r->gate_stride,
+                      .h = r->unprojected ? NULL : r->h + state,
+                      .next_h = (r->unprojected ? r->unprojected : r->next_h) + state,
+                      .c = c ? c + state : NULL,
+                      .state_stride = r->units};
+}
+
+static void advance_share(const run *r, share s) {
+    const wk_rnn_matrix *matrix = r->hidden.matrix;
+    wk_gates gates = gates_of(r, s);
+    if (matrix->looks_ahead) {
+        matrix->format->look_ahead[r->hidden.isa](
+            &(wk_lookahead){gates, s.first, r->units, matrix->packed, matrix->bias, r->ahead,
+                            r->hidden.backward, r->primed});
+        return;
+    }
+    if (r->parts > 1)
+        multiply_share(r, &r->hidden, s);
+    else
+        matrix->format->multiply(&r->hidden, 0, wk_panel_count(matrix->columns));
+    r->apply_gates(&gates);
 }
 
 static void step_part(void *argument, size_t part, WK_UNUSED size_t parts) {
@@ -89,8 +103,7 @@ static void step_part(void *argument, size_t part, WK_UNUSED size_t parts) {
     uint64_t mode = wk_fp_flush_denormals();
     share s = share_of(r, part);
     if (r->input_pending) multiply_share(r, &r->input, s);
-    multiply_share(r, &r->hidden, s);
-    update_state(r, s);
+    advance_share(r, s);
     wk_fp_leave(mode);
 }
 
@@ -112,10 +125,10 @@ static void take_step(run *r, size_t batch) {
         wk_team_run(r->team, r->parts, step_part, r);
     } else {
         if (r->input_pending) wk_team_run(r->team, r->input_parts, multiply_part, &r->input);
-        multiply_all(&r->hidden);
-        update_state(r, (share){0, r->units, 0});
+        advance_share(r, (share){0, r->units, 0});
     }
     r->input_pending = false;
+    r->primed = true;
     r->hidden.backward = !r->hidden.backward;
     if (!r->unprojected) return;
     measure(&r->projection, r->unprojected, batch);
@@ -211,6 +224,8 @@ static wick_status set_up_run(wick_ctx *cx, const wk_sweep *sweep, bool with_tea
     r->gate_stride = r->units + (r->parts > 1 ? r->parts * WK_PANEL : 0);
     r->apply_gates = dtype == WICK_F64 ? wk_gates_f64 : wk_gates_f32[cx->isa];
     r->unprojected = NULL;
+    r->ahead = NULL;
+    r->primed = false;
 
     /* An odd number of panels spreads the rows over the sets of the cache. */
     size_t stride = (wk_panel_count(r->gate_count * r->gate_stride) | 1) * WK_PANEL;
@@ -221,6 +236,8 @@ static wick_status set_up_run(wick_ctx *cx, const wk_sweep *sweep, bool with_tea
     size_t h_size = wk_round_up(batch * width * r->element, WK_ALIGNMENT);
     WK_CHECK(wk_scratch(cx, 2, h_size, &r->h));
     r->next_h = r->h + h_size;
+    if (w->hidden.looks_ahead)
+        WK_CHECK(WK_SCRATCH(cx, WK_MOST_GATES * wk_round_up(r->units, WK_PANEL), &r->ahead));
     if (!w->projection.format) return WICK_OK;
     WK_CHECK(set_up_product(cx, &w->projection, batch, width, &r->projection));
     return wk_scratch(cx, batch, r->units * r->element, &r->unprojected);
