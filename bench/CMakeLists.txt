@@ -1,0 +1,9 @@
+# It measures the machine that it is built on, so unlike the library it is tuned for that one.
+add_library(wick_limits MODULE EXCLUDE_FROM_ALL limits.c)
+target_link_libraries(wick_limits PRIVATE wick_flags)
+target_compile_options(wick_limits PRIVATE -O2 -ffp-contract=fast)
+if(NOT CMAKE_CROSSCOMPILING)
+  target_compile_options(wick_limits PRIVATE -march=native)
+endif()
+set_target_properties(wick_limits PROPERTIES C_VISIBILITY_PRESET default
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
