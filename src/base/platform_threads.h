@@ -4,7 +4,6 @@
 
 #include <pthread.h>
 #include <stdbool.h>
-#include <stdint.h>
 
 typedef struct wk_thread {
     pthread_t handle;
@@ -25,7 +24,5 @@ void wk_thread_yield(void);
 
 /* How many this process may run on. */
 int wk_processor_count(void);
-/* From a clock that never goes back. */
-uint64_t wk_nanoseconds(void);
 
 #endif

@@ -3,9 +3,9 @@
 #include "base/platform_threads.h"
 
 enum {
-    POLLS_PER_YIELD = 256,     /* a few microseconds */
-    IDLE_NANOSECONDS = 200000, /* of polling, before a worker sleeps */
-    FALSE_SHARING_BYTES = 128  /* processors fetch cache lines in pairs */
+    POLLS_PER_YIELD = 256,    /* a few microseconds */
+    POLLS_PER_SLEEP = 16384,  /* a few hundred microseconds */
+    FALSE_SHARING_BYTES = 128 /* processors fetch cache lines in pairs */
 };
 
 /* The caller moves a worker from IDLE to OFFERED. Whoever moves it on to TAKEN runs its share. */
@@ -43,16 +43,14 @@ static void run_if_offered(worker *w) {
     atomic_store_explicit(&w->state, IDLE, memory_order_release);
 }
 
-/* One turn of a polling loop. Returns whether it gave up the core. */
-static bool pause_briefly(unsigned *polls) {
+/* One turn of a polling loop. */
+static void pause_briefly(unsigned *polls) {
 #if defined(__x86_64__)
     __builtin_ia32_pause();
 #elif defined(__aarch64__)
     __asm__ volatile("isb");
 #endif
-    if (++*polls % POLLS_PER_YIELD) return false;
-    wk_thread_yield();
-    return true;
+    if (++*polls % POLLS_PER_YIELD == 0) wk_thread_yield();
 }
 
 static bool is_wanted(worker *w) {
@@ -60,17 +58,15 @@ static bool is_wanted(worker *w) {
     return state == OFFERED || state == DISMISSED;
 }
 
+/* Patience is counted in polls, not in time. A worker that was woken on the caller's own core then
+ * stays ready to run, at no cost, until the system moves it to a free one. */
 static void wait_until_wanted(worker *w) {
-    uint64_t idle_since = 0;
     for (unsigned polls = 0; !is_wanted(w);) {
-        if (!pause_briefly(&polls)) continue;
-        uint64_t now = wk_nanoseconds();
-        if (!idle_since) idle_since = now;
-        if (now - idle_since < IDLE_NANOSECONDS) continue;
+        pause_briefly(&polls);
+        if (polls % POLLS_PER_SLEEP) continue;
         atomic_store(&w->asleep, true);
         if (!is_wanted(w)) wk_thread_sleep(&w->thread);
         atomic_store(&w->asleep, false);
-        idle_since = 0;
     }
 }
 
