@@ -47,6 +47,7 @@ typedef struct tile {
     const float *bias;
     float *c;
     size_t a_stride, panel_stride, c_stride, depth;
+    uintptr_t upcoming, upcoming_step; /* this tile's share of the next weights, to prefetch */
     bool accumulate, clamp;
     float low, high;
 } tile;
@@ -80,13 +81,17 @@ WK_INLINE void compute_tile(const tile *t, int rows, int vectors) {
     size_t a_stride = t->a_stride, panel_stride = t->panel_stride, c_stride = t->c_stride;
     const gemm_weight *weights = t->weights;
     float *c = t->c;
+    uintptr_t upcoming = t->upcoming, upcoming_step = t->upcoming_step;
     tile_sums sums;
     FOR_EACH_SUM(r, v) sums[r][v] = vf_load(t->bias + v * VF_LANES);
     if (t->accumulate) {
         FOR_EACH_SUM(r, v) sums[r][v] += vf_load(c + r * c_stride + v * VF_LANES);
     }
-    for (const float *a = t->a, *end = a + t->depth; a < end; a++, weights += WK_PANEL)
+    for (const float *a = t->a, *end = a + t->depth; a < end; a++, weights += WK_PANEL) {
+        if (rows >= MAX_ROWS - 1)
+            __builtin_prefetch((const void *)(upcoming += upcoming_step), 0, 2);
         add_products(sums, rows, vectors, a, a_stride, weights, panel_stride);
+    }
     if (t->clamp) {
         FOR_EACH_SUM(r, v) sums[r][v] = vf_clamp(sums[r][v], t->low, t->high);
     }
@@ -135,6 +140,16 @@ static __attribute__((noinline)) void compute_edge(tile *t, size_t rows, size_t 
             vf_store_up_to(c + r * c_stride + i, vf_load(sums[r] + i), width - i);
 }
 
+/* Only the first tile of rows waits for its weights. So all of them share the fetching of the next
+ * panels' weights, by this many bytes for each step of depth. */
+WK_INLINE size_t prefetch_step(size_t rows, size_t panels) {
+    enum { CACHE_LINE = 64 };
+    if (rows <= MAX_ROWS) return 0;
+    size_t tile_count = (rows + MAX_ROWS - 1) / MAX_ROWS;
+    size_t step = (panels * WK_PANEL * sizeof(gemm_weight) + tile_count - 1) / tile_count;
+    return step < CACHE_LINE ? step : CACHE_LINE;
+}
+
 /* Adds `depth` steps, from step `k` on, to the rows [first_row, end_row). */
 WK_INLINE void multiply_block(const wk_gemm *g, size_t k, size_t depth, size_t first_row,
                               size_t end_row, size_t first_panel, size_t end_panel) {
@@ -148,10 +163,13 @@ WK_INLINE void multiply_block(const wk_gemm *g, size_t k, size_t depth, size_t f
               .low = g->low,
               .high = g->high};
     size_t widest = widest_tile[next_part(end_row - first_row, MAX_ROWS) - 1];
+    t.upcoming_step = prefetch_step(end_row - first_row, widest);
+    size_t stride = widest * t.panel_stride * sizeof(gemm_weight);
     for (size_t left = end_panel - first_panel, panels; left > 0; left -= panels) {
         panels = next_part(left, widest);
         size_t column = (g->backward ? first_panel + left - panels : end_panel - left) * WK_PANEL;
         t.weights = (const gemm_weight *)g->packed + column * g->depth + k * WK_PANEL;
+        t.upcoming = g->backward ? (uintptr_t)t.weights - stride : (uintptr_t)t.weights + stride;
         t.bias = g->bias && k == 0 ? g->bias + column : no_bias;
         for (size_t row = first_row, rows; row < end_row; row += rows) {
             rows = next_part(end_row - row, MAX_ROWS);
@@ -161,6 +179,7 @@ WK_INLINE void multiply_block(const wk_gemm *g, size_t k, size_t depth, size_t f
                 tiles[rows - 1][panels - 1](&t);
             else
                 compute_edge(&t, rows, g->columns - column);
+            t.upcoming += t.upcoming_step * depth;
         }
     }
 }
