@@ -33,7 +33,7 @@ if(WICK_SANITIZE)
 endif()
 
 add_subdirectory(src)
-if(WICK_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/cli)
+if(WICK_CLI)
   add_subdirectory(cli)
 endif()
 if(PROJECT_IS_TOP_LEVEL)

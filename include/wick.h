@@ -306,7 +306,8 @@ WICK_API wick_status wick_prepare(wick_ctx *cx, wick_value model, const char *me
 /* An attribute of a model or object, by a path such as "lstm.weight_hh_l0". */
 WICK_API wick_status wick_get_attribute(wick_ctx *cx, wick_value owner, const char *path,
                                         wick_value *out);
-/* The value must have the attribute's type. It becomes part of what wick_reset returns to. */
+/* The value must have the attribute's type. It is copied, and becomes part of what wick_reset
+ * returns to. A parameter is replaced wherever the model holds it, so tied weights stay tied. */
 WICK_API wick_status wick_set_attribute(wick_ctx *cx, wick_value model, const char *path,
                                         wick_value value);
 

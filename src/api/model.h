@@ -18,10 +18,16 @@ wick_status wk_model_new(wick_ctx *cx, wick_value *out);
 /* Fails for another kind of value. */
 wick_status wk_model_of(wick_ctx *cx, wick_value value, wk_model **out);
 
+/* Finds "forward" or "encoder.forward", and the object that it belongs to, which is borrowed. */
+wick_status wk_model_method(wick_ctx *cx, const wk_model *model, const char *path, wick_value *self,
+                            const wk_function **out);
 /* Calls a method of one of the model's objects; `arguments` doesn't include self. */
 wick_status wk_model_call(wick_ctx *cx, wk_model *model, wick_value self, const wk_function *method,
                           size_t count, const wick_value *arguments, const char *const *names,
                           wick_value *out);
+
+/* Adds to the baseline whatever it reaches and has no copy of, and makes those tensors weights. */
+wick_status wk_model_settle(wick_ctx *cx, wk_model *model);
 
 /* Follows the names before the last dot of `path` from an object. `*owner` is borrowed, and `*name`
  * is the rest of the path. */

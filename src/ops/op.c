@@ -77,3 +77,20 @@ wick_status wk_op_admit(wick_ctx *cx, const wk_param *param, wick_value argument
     }
     return WICK_OK;
 }
+
+wick_status wk_op_apply(wick_ctx *cx, const wk_schema *schema, wick_value packs, size_t count,
+                        const wick_value *arguments, wick_value *out) {
+    wk_site site = {schema->op, schema, count, .packs = packs};
+    wick_value results;
+    for (size_t i = 0; i < schema->argument_count; i++)
+        WK_CHECK(wk_op_admit(cx, &schema->arguments[i], arguments[i]));
+    WK_CHECK(wk_tuple_new(cx, schema->result_count, NULL, &results));
+    wick_status st = schema->op->run(cx, &site, arguments, wk_items(results));
+    if (!st)
+        *out = wk_retain(schema->result_count > 1 ? results
+                         : schema->result_count   ? wk_items(results)[0]
+                                                  : wk_none());
+    wk_release(cx, results);
+    wk_release(cx, site.cache);
+    return st;
+}

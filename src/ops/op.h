@@ -111,5 +111,9 @@ wick_status wk_expect_sizes(wick_ctx *cx, const wk_tensor *tensor, const char *n
 
 /* What the VM does to one argument before an operator runs, as described above. */
 wick_status wk_op_admit(wick_ctx *cx, const wk_param *param, wick_value argument);
+/* Runs an operator once, outside compiled code, with all of its arguments. `*out` is None for no
+ * result, the result itself for one, and otherwise a tuple. `packs` may be None. */
+wick_status wk_op_apply(wick_ctx *cx, const wk_schema *schema, wick_value packs, size_t count,
+                        const wick_value *arguments, wick_value *out);
 
 #endif

@@ -71,6 +71,14 @@ void wk_text_type(wick_ctx *cx, wk_text *text, const wk_type *type) {
     wk_text_puts(cx, text, "]");
 }
 
+wick_status wk_type_tag(wick_ctx *cx, const wk_type *type, wick_value *out) {
+    wk_text text = {0};
+    *out = wk_none();
+    if (type->kind != WK_TYPE_LIST && type->kind != WK_TYPE_DICT) return WICK_OK;
+    wk_text_type(cx, &text, type);
+    return wk_string_from_text(cx, &text, out);
+}
+
 /* Four names stand for whole families of types. */
 static uint32_t native_kinds(const char *name) {
     if (strcmp(name, "list") == 0) return 1u << WICK_LIST;

@@ -83,6 +83,8 @@ wick_status wk_type_named(wick_ctx *cx, wk_arena *arena, wk_type_kind kind, cons
 bool wk_type_equal(const wk_type *a, const wk_type *b);
 /* As PyTorch annotates: "Optional[Tuple[Tensor, int]]". */
 void wk_text_type(wick_ctx *cx, wk_text *text, const wk_type *type);
+/* The tag for a list or dict of this type: a string, or None if the type says nothing. */
+wick_status wk_type_tag(wick_ctx *cx, const wk_type *type, wick_value *out);
 /* The kinds of value that a type admits, as bits (1u << kind). */
 uint32_t wk_type_kinds(const wk_type *type);
 /* isinstance. A list or dict is judged by its tag where it has one, and otherwise by its items. */

@@ -3,6 +3,7 @@
 #define WK_VM_H
 
 #include "ir/program.h"
+#include "value/sequence.h"
 
 /* A program as one model, in one context, runs it. It owns the values. */
 typedef struct wk_instance {
@@ -22,5 +23,16 @@ wick_status wk_vm_call(wick_ctx *cx, wk_instance *instance, const wk_function *m
 /* Only compiles. It fails, naming them all, if the method needs operators that this build lacks. */
 wick_status wk_vm_compile(wick_ctx *cx, wk_instance *instance, const wk_function *method,
                           wick_value self);
+
+/* Adds the listing of the graph that would be compiled, missing operators and all. */
+wick_status wk_vm_listing(wick_ctx *cx, const wk_instance *instance, const wk_function *method,
+                          wick_value self, wk_text *text);
+
+/* Borrowed. */
+static inline wick_value wk_instance_default(const wk_instance *instance,
+                                             const wk_argument *argument) {
+    size_t at = argument->default_index;
+    return at < wk_count(instance->constants) ? wk_items(instance->constants)[at] : wk_none();
+}
 
 #endif

@@ -1,0 +1,121 @@
+/* wick.h: loading models. */
+#include <string.h>
+
+#include "api/entry.h"
+#include "api/model.h"
+#include "base/platform.h"
+#include "format/detect.h"
+#include "import/lite/lite.h"
+#include "import/script/script.h"
+#include "ops/pack.h"
+
+static wick_status read_extra_files(wick_ctx *cx, wk_zip *zip, wick_value files) {
+    static const char folder[] = "extra/";
+    for (size_t i = 0; i < zip->count; i++) {
+        const char *name = zip->entries[i].name;
+        wick_value stored, content;
+        if (strncmp(name, folder, strlen(folder)) != 0) continue;
+        WK_CHECK(wk_zip_read(cx, zip, name, &stored));
+        WK_CHECK(wk_temporary(cx, stored));
+        WK_CHECK(wk_bytes_new(cx, WICK_BYTES, wk_as_storage(stored)->data,
+                              wk_as_storage(stored)->size, &content));
+        WK_CHECK(wk_dict_put(cx, files, name + strlen(folder), content));
+    }
+    return WICK_OK;
+}
+
+static wick_status run_importer(wick_ctx *cx, wk_source *source, wk_import *import) {
+    if (source->format == WK_FORMAT_FLATBUFFER)
+        return wk_import_flatbuffer(cx, source->file, import);
+    WK_CHECK(read_extra_files(cx, &source->zip, import->extra_files));
+    switch (source->format) {
+    case WK_FORMAT_TORCHSCRIPT: return wk_import_script(cx, &source->zip, import);
+    case WK_FORMAT_BYTECODE: return wk_import_lite(cx, &source->zip, import);
+    default:
+        return wk_errorf(
+            cx, WICK_EUNSUPPORTED,
+            "this build can't run a program from torch.export; save the model with torch.jit.save");
+    }
+}
+
+static wick_status restore_objects(wick_ctx *cx, wk_model *model, wick_value unrestored) {
+    static const char name[] = "__setstate__";
+    for (size_t i = 0; i + 1 < wk_count(unrestored); i += 2) {
+        wick_value object = wk_items(unrestored)[i], result;
+        const wk_function *method = wk_class_method(wk_as_seq(object)->cls, name, strlen(name));
+        WK_REQUIRE(method, WICK_EFORMAT, "%s was saved with a state of its own, but has no %s",
+                   wk_kind_name(object), name);
+        size_t mark = wk_temporaries_mark(cx);
+        WK_CHECK(wk_model_call(cx, model, object, method, 1, &wk_items(unrestored)[i + 1], NULL,
+                               &result));
+        wk_release(cx, result);
+        wk_temporaries_release(cx, mark);
+    }
+    wk_values_free(cx, &model->instance.compiled);
+    return WICK_OK;
+}
+
+static wick_status fill_model(wick_ctx *cx, wk_source *source, wk_model *model) {
+    wk_instance *instance = &model->instance;
+    wk_import import = {0};
+    WK_CHECK(wk_list_new(cx, 0, NULL, &import.unrestored));
+    WK_CHECK(wk_temporary(cx, import.unrestored));
+    WK_CHECK(wk_list_new(cx, 0, NULL, &instance->constants));
+    WK_CHECK(wk_dict_new(cx, &model->extra_files));
+    WK_CHECK(wk_pack_register_new(cx, &instance->packs));
+    WK_CHECK(wk_program_new(cx, &import.program, &instance->hold));
+    instance->program = import.program;
+    import.hold = instance->hold;
+    import.constants = instance->constants;
+    import.extra_files = model->extra_files;
+    wick_status st = run_importer(cx, source, &import);
+    model->root = import.root;
+    if (!st) st = wk_program_seal(cx, import.program);
+    wk_program_settle(import.hold);
+    WK_CHECK(st);
+    WK_REQUIRE(model->root.tag == WICK_OBJECT && wk_as_seq(model->root)->cls, WICK_EFORMAT,
+               "expected the file to hold a module, but it holds %s", wk_kind_name(model->root));
+    WK_CHECK(restore_objects(cx, model, import.unrestored));
+    return wk_model_settle(cx, model);
+}
+
+/* It takes over the reference to the file. */
+static wick_status load_blob(wick_ctx *cx, wk_blob *file, wick_value *out) {
+    wick_status st = WICK_OK;
+    size_t mark = wk_temporaries_mark(cx);
+    wk_source source = {0};
+    wick_value model = {0};
+    WK_TRY(wk_source_of_blob(cx, file, &source));
+    WK_TRY(wk_require_model(cx, source.format));
+    WK_TRY(wk_model_new(cx, &model));
+    WK_TRY(fill_model(cx, &source, model.as.p));
+    *out = wk_retain(model);
+done:
+    wk_release(cx, model);
+    wk_source_close(cx, &source);
+    wk_temporaries_release(cx, mark);
+    return st;
+}
+
+wick_status wick_load(wick_ctx *cx, const char *path, wick_value *out) {
+    wk_blob *file;
+    WK_REQUIRE(path, WICK_EVALUE, "expected a path, but got a null pointer");
+    wick_status st = wk_file_open(cx, path, &file);
+    if (!st) st = load_blob(cx, file, out);
+    if (st) wk_message_prepend(cx, "%s: ", path);
+    return st;
+}
+
+wick_status wick_load_memory(wick_ctx *cx, const void *data, size_t size, wick_value *out) {
+    wk_blob *file;
+    WK_REQUIRE(data || !size, WICK_EVALUE, "expected %zu bytes, but got a null pointer", size);
+    WK_CHECK(wk_blob_borrow(cx, data, size, &file));
+    return load_blob(cx, file, out);
+}
+
+wick_status wick_load_range(wick_ctx *cx, int descriptor, uint64_t offset, uint64_t size,
+                            wick_value *out) {
+    wk_blob *file;
+    WK_CHECK(wk_file_map(cx, descriptor, offset, size, &file));
+    return load_blob(cx, file, out);
+}

@@ -1,0 +1,114 @@
+#include "passes/guards.h"
+
+#include "value/sequence.h"
+#include "value/tensor.h"
+#include "value/type.h"
+
+enum { DEEPEST_GUARDED = 6, LONGEST_GUARDED = 64 };
+
+/* It owns both values. */
+typedef struct wk_guard {
+    enum { SAME_ITEM, SAME_COUNT, SAME_STAMP } claim;
+    wick_value subject;
+    uint64_t number; /* the item's index, the count, or the stamp of a tensor's storage */
+    wick_value item;
+} wk_guard;
+
+static uint64_t slot_bit(uint64_t slot) { return (uint64_t)1 << slot % 64; }
+
+/* `address` identifies the claim. */
+static wick_status add(wick_ctx *cx, wk_guards *guards, const void *address, wk_guard guard) {
+    if (wk_map_get(&guards->known, address, WK_BY_ADDRESS)) return WICK_OK;
+    WK_CHECK(WK_PUSH(cx, &guards->list, guard));
+    wk_retain(guard.subject);
+    wk_retain(guard.item);
+    return wk_map_set(cx, &guards->known, address, WK_BY_ADDRESS, address);
+}
+
+static wick_status guard_item(wick_ctx *cx, wk_guards *guards, wick_value seq, size_t at) {
+    return add(cx, guards, &wk_items(seq)[at], (wk_guard){SAME_ITEM, seq, at, wk_items(seq)[at]});
+}
+
+wick_status wk_guard_attribute(wick_ctx *cx, wk_guards *guards, wick_value object, size_t slot,
+                               bool *guarded) {
+    *guarded =
+        slot < wk_count(object) && !((uint64_t)wk_as_seq(object)->extra.as.i & slot_bit(slot));
+    return *guarded ? guard_item(cx, guards, object, slot) : WICK_OK;
+}
+
+static bool is_enum_member(wick_value value) {
+    return value.tag == WICK_OBJECT && wk_as_seq(value)->cls &&
+           wk_as_seq(value)->cls->kind == WK_CLASS_ENUM;
+}
+
+static bool can_guard(wick_value value, int depth, size_t *budget) {
+    if (value.tag <= WICK_BIGINT || is_enum_member(value)) return true;
+    if (value.tag == WICK_TENSOR)
+        return !(wk_as_tensor(value)->storage->cell.flags & (WK_CHANGING | WK_STORAGE_LENT));
+    if (!wk_is_seq(value) || value.tag == WICK_OBJECT || (wk_as_cell(value)->flags & WK_CHANGING))
+        return false;
+    if (depth == DEEPEST_GUARDED || wk_count(value) > *budget) return false;
+    *budget -= wk_count(value);
+    for (size_t i = 0; i < wk_count(value); i++)
+        if (!can_guard(wk_items(value)[i], depth + 1, budget)) return false;
+    return true;
+}
+
+static wick_status guard_all(wick_ctx *cx, wk_guards *guards, wick_value value) {
+    if (value.tag == WICK_TENSOR)
+        return add(cx, guards, value.as.p,
+                   (wk_guard){SAME_STAMP, value, wk_as_tensor(value)->storage->stamp});
+    if (!wk_is_seq(value) || is_enum_member(value)) return WICK_OK;
+    bool fixed = value.tag == WICK_TUPLE;
+    if (!fixed)
+        WK_CHECK(add(cx, guards, value.as.p, (wk_guard){SAME_COUNT, value, wk_count(value)}));
+    for (size_t i = 0; i < wk_count(value); i++) {
+        if (!fixed) WK_CHECK(guard_item(cx, guards, value, i));
+        WK_CHECK(guard_all(cx, guards, wk_items(value)[i]));
+    }
+    return WICK_OK;
+}
+
+wick_status wk_guard_content(wick_ctx *cx, wk_guards *guards, wick_value value, bool *guarded) {
+    size_t budget = LONGEST_GUARDED;
+    *guarded = can_guard(value, 0, &budget);
+    return *guarded ? guard_all(cx, guards, value) : WICK_OK;
+}
+
+static inline bool holds(const wk_guard *guard) {
+    if (guard->claim == SAME_STAMP)
+        return wk_as_tensor(guard->subject)->storage->stamp == guard->number;
+    const wk_seq *seq = wk_as_seq(guard->subject);
+    if (guard->claim == SAME_COUNT) return seq->count == guard->number;
+    return guard->number < seq->count && wk_identical(seq->items[guard->number], guard->item);
+}
+
+static void mark_changing(const wk_guard *guard) {
+    if (guard->subject.tag == WICK_OBJECT) {
+        wick_value *slots = &wk_as_seq(guard->subject)->extra;
+        *slots = wk_int((int64_t)((uint64_t)slots->as.i | slot_bit(guard->number)));
+    } else if (guard->subject.tag == WICK_TENSOR) {
+        wk_as_tensor(guard->subject)->storage->cell.flags |= WK_CHANGING;
+    } else {
+        wk_as_cell(guard->subject)->flags |= WK_CHANGING;
+    }
+}
+
+bool wk_guards_hold(const wk_guards *guards) {
+    bool all = true;
+    for (size_t i = 0; i < guards->list.count; i++) {
+        if (WK_LIKELY(holds(&guards->list.items[i]))) continue;
+        mark_changing(&guards->list.items[i]);
+        all = false;
+    }
+    return all;
+}
+
+void wk_guards_free(wick_ctx *cx, wk_guards *guards) {
+    for (size_t i = 0; i < guards->list.count; i++) {
+        wk_release(cx, guards->list.items[i].subject);
+        wk_release(cx, guards->list.items[i].item);
+    }
+    WK_VECTOR_FREE(cx, &guards->list);
+    wk_map_free(cx, &guards->known);
+}
