@@ -1,20 +1,26 @@
 /* Recurrent layers and cells with quantized weights. */
 #include "ops/quantized/packed_params.h"
+#include "ops/recurrent/lookahead.h"
 
-/* ---- Weights. `index` counts the layers and directions of the site, which take two slots each
- * ---- */
+/* ---- Weights. `index` counts the layers and directions of the site ---- */
 
-static wick_status read_linear_pair(wick_ctx *cx, wk_site *site, size_t index,
+enum { INPUT, HIDDEN, HIDDEN_LOOKAHEAD, SLOTS }; /* the packs of each */
+
+/* `layers` is NULL for a cell. */
+static wick_status read_linear_pair(wick_ctx *cx, wk_site *site, const wk_rnn *layers, size_t index,
                                     const wick_value *records, bool reduce_range,
                                     wk_rnn_weights *out) {
+    wk_linear_params input, hidden;
+    size_t slot = SLOTS * index;
     *out = (wk_rnn_weights){0};
-    for (size_t i = 0; i < 2; i++) {
-        wk_linear_params params;
-        WK_CHECK(wk_read_linear_params(cx, records[i], &params));
-        WK_CHECK(wk_linear_matrix(cx, site, 2 * index + i, params, reduce_range,
-                                  i ? &out->hidden : &out->input));
-    }
-    return WICK_OK;
+    WK_CHECK(wk_read_linear_params(cx, records[INPUT], &input));
+    WK_CHECK(wk_read_linear_params(cx, records[HIDDEN], &hidden));
+    WK_CHECK(wk_linear_matrix(cx, site, slot + INPUT, input, reduce_range, &out->input));
+    /* int8 can't look ahead: its scale depends on all of a step's units. */
+    if (layers && hidden.weight->dtype == WICK_F32 && wk_rnn_can_look_ahead(layers, hidden.weight))
+        return wk_lookahead_matrix(cx, site, slot + HIDDEN_LOOKAHEAD, hidden.weight, hidden.bias,
+                                   wk_half_weight, &out->hidden);
+    return wk_linear_matrix(cx, site, slot + HIDDEN, hidden, reduce_range, &out->hidden);
 }
 
 /* `tensors` are two weights and two biases. */
@@ -24,7 +30,8 @@ static wick_status read_legacy_pair(wick_ctx *cx, wk_site *site, size_t index,
     *out = (wk_rnn_weights){0};
     for (size_t i = 0; i < 2; i++) {
         wk_legacy_params params = {tensors[i], tensors[2 + i], scales[i], zero_points[i]};
-        WK_CHECK(wk_legacy_matrix(cx, site, 2 * index + i, params, i ? &out->hidden : &out->input));
+        WK_CHECK(
+            wk_legacy_matrix(cx, site, SLOTS * index + i, params, i ? &out->hidden : &out->input));
     }
     return WICK_OK;
 }
@@ -35,8 +42,8 @@ static wick_status expect_items(wick_ctx *cx, wick_value list, const char *what,
     return WICK_OK;
 }
 
-static wick_status read_cell_params(wick_ctx *cx, wk_site *site, size_t index, wick_value record,
-                                    wk_rnn_weights *out) {
+static wick_status read_cell_params(wick_ctx *cx, wk_site *site, const wk_rnn *layers, size_t index,
+                                    wick_value record, wk_rnn_weights *out) {
     WK_REQUIRE(wk_record_is(record, WK_CELL_PARAMS), WICK_ETYPE,
                "expected a CellParamsBase, not %s", wk_kind_name(record));
     WK_CHECK(wk_check_cell_state(cx, wk_items(record)[WK_RECORD_STATE]));
@@ -45,8 +52,8 @@ static wick_status read_cell_params(wick_ctx *cx, wk_site *site, size_t index, w
     if (wk_string_is(kind, "quantized_dynamic") || wk_string_is(kind, "quantized_fp16")) {
         bool reduce_range = wk_count(ints) > 0 && wk_items(ints)[0].as.i;
         WK_CHECK(expect_items(cx, fields[WK_CELL_LINEARS], "packed weights", 2));
-        return read_linear_pair(cx, site, index, wk_items(fields[WK_CELL_LINEARS]), reduce_range,
-                                out);
+        return read_linear_pair(cx, site, layers, index, wk_items(fields[WK_CELL_LINEARS]),
+                                reduce_range, out);
     }
     WK_REQUIRE(wk_string_is(kind, "quantized"), WICK_EUNSUPPORTED,
                "a CellParamsBase must be of the kind quantized_dynamic, quantized_fp16 or "
@@ -80,7 +87,7 @@ static wick_status run_layers(WK_OP_PARAMETERS) {
     rnn.weights = weights;
     rnn.weight_count = wk_count(rnn.parameters);
     for (size_t i = 0; i < rnn.weight_count; i++)
-        WK_CHECK(read_cell_params(cx, site, i, wk_items(rnn.parameters)[i], &weights[i]));
+        WK_CHECK(read_cell_params(cx, site, &rnn, i, wk_items(rnn.parameters)[i], &weights[i]));
     return wk_rnn_run(cx, &rnn, out);
 }
 
@@ -130,7 +137,7 @@ LAYER_OPS(quantized_gru, WK_GRU, "Tensor", ") -> (Tensor, Tensor)", run_layers);
 /* Only the biases that were packed with the weights count. */
 static wick_status run_dynamic_cell(WK_OP_PARAMETERS) {
     wk_rnn_weights weights;
-    WK_CHECK(read_linear_pair(cx, site, 0, arg + 2, true, &weights));
+    WK_CHECK(read_linear_pair(cx, site, NULL, 0, arg + 2, true, &weights));
     return wk_rnn_run_cell(cx, site->op->variant, wk_as_tensor(arg[0]), arg[1], WICK_F32, &weights,
                            out);
 }
