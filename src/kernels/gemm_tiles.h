@@ -87,11 +87,16 @@ WK_INLINE void compute_tile(const tile *t, int rows, int vectors) {
     if (t->accumulate) {
         FOR_EACH_SUM(r, v) sums[r][v] += vf_load(c + r * c_stride + v * VF_LANES);
     }
-    for (const float *a = t->a, *end = a + t->depth; a < end; a++, weights += WK_PANEL) {
-        if (rows >= MAX_ROWS - 1)
-            __builtin_prefetch((const void *)(upcoming += upcoming_step), 0, 2);
+    const float *a = t->a, *end = a + t->depth;
+    /* Two steps a turn leave more of the processor's front end to a thread that shares the core. */
+    for (const float *last = end - t->depth % 2; rows >= 4 && a < last;
+         a += 2, weights += 2 * WK_PANEL) {
+        if (rows >= 5) __builtin_prefetch((const void *)(upcoming += 2 * upcoming_step), 0, 2);
         add_products(sums, rows, vectors, a, a_stride, weights, panel_stride);
+        add_products(sums, rows, vectors, a + 1, a_stride, weights + WK_PANEL, panel_stride);
     }
+    for (; a < end; a++, weights += WK_PANEL)
+        add_products(sums, rows, vectors, a, a_stride, weights, panel_stride);
     if (t->clamp) {
         FOR_EACH_SUM(r, v) sums[r][v] = vf_clamp(sums[r][v], t->low, t->high);
     }
