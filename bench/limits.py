@@ -54,4 +54,6 @@ class Limits:
         reading = streamed_bytes(w) / (self.gigabytes[streamed_bytes(w)] * 1e3)
         if w.steps == 1:
             return max(inputs + states, reading)
+        if w.batch == 1 and w.weights != "int8":
+            reading /= 2  # one pass over the weights can serve two steps
         return inputs + max(states, reading * w.steps * len(widths))
