@@ -5,12 +5,13 @@
 #include "api/model.h"
 #include "base/platform.h"
 #include "format/detect.h"
+#include "import/export/export.h"
 #include "import/lite/lite.h"
 #include "import/script/script.h"
 #include "ops/pack.h"
 
-static wick_status read_extra_files(wick_ctx *cx, wk_zip *zip, wick_value files) {
-    static const char folder[] = "extra/";
+static wick_status read_extra_files(wick_ctx *cx, wk_zip *zip, const char *folder,
+                                    wick_value files) {
     for (size_t i = 0; i < zip->count; i++) {
         const char *name = zip->entries[i].name;
         wick_value stored, content;
@@ -27,14 +28,12 @@ static wick_status read_extra_files(wick_ctx *cx, wk_zip *zip, wick_value files)
 static wick_status run_importer(wick_ctx *cx, wk_source *source, wk_import *import) {
     if (source->format == WK_FORMAT_FLATBUFFER)
         return wk_import_flatbuffer(cx, source->file, import);
-    WK_CHECK(read_extra_files(cx, &source->zip, import->extra_files));
+    const char *extras = source->format == WK_FORMAT_EXPORT_OLD ? "extra_files/" : "extra/";
+    WK_CHECK(read_extra_files(cx, &source->zip, extras, import->extra_files));
     switch (source->format) {
     case WK_FORMAT_TORCHSCRIPT: return wk_import_script(cx, &source->zip, import);
     case WK_FORMAT_BYTECODE: return wk_import_lite(cx, &source->zip, import);
-    default:
-        return wk_errorf(
-            cx, WICK_EUNSUPPORTED,
-            "this build can't run a program from torch.export; save the model with torch.jit.save");
+    default: return wk_import_export(cx, &source->zip, import);
     }
 }
 

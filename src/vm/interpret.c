@@ -184,9 +184,16 @@ static wick_status keep_failure(wick_ctx *cx, wick_status failure, wick_value *o
     return wk_string_from(cx, cx->message, &out[1]);
 }
 
+/* The name of a `raise`, or of an exported module's check of an input, tells a user nothing. */
+static bool speaks_for_model(const wk_site *site) {
+    static const char checks[] = "wick::check_";
+    return site->op->flags & WK_OP_RAISES ||
+           strncmp(site->schema->name, checks, strlen(checks)) == 0;
+}
+
 __attribute__((cold, noinline)) static void explain(wick_ctx *cx, const wk_instruction *at) {
     if (at->opcode == WK_RETHROW) return;
-    if (at->opcode == WK_RUN_OP && !(at->call->site.op->flags & WK_OP_RAISES))
+    if (at->opcode == WK_RUN_OP && !speaks_for_model(&at->call->site))
         wk_message_prepend(cx, "%s: ", at->call->site.schema->name);
     wk_message_add_place(cx, at->place);
 }
