@@ -15,3 +15,8 @@ foreach(source ${programs})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 endforeach()
+
+# oracle/operators.py drives it.
+add_executable(call_operators oracle/call_operators.c)
+target_link_libraries(call_operators PRIVATE wick_test_support)
+set_target_properties(call_operators PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

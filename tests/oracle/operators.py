@@ -1,0 +1,156 @@
+"""Compares every tensor operator of a build with PyTorch's, on seeded random arguments.
+
+    python tests/oracle/operators.py build/tests/call_operators [NAME...]
+
+It needs PyTorch. A NAME is a regular expression for overloads, such as "add" or "fft_.*". Schemas,
+dtypes, shapes, strides, elements and aliasing must agree, and where PyTorch raises, wick must give
+an error. drawing.py says how arguments are chosen and how to write a recipe; differences.py lists
+what differs on purpose.
+"""
+
+import argparse
+import importlib
+import re
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import torch
+
+sys.dont_write_bytecode = True
+import drawing  # noqa: E402
+import judging  # noqa: E402
+
+BATCH = 2000
+
+
+def pytorch_operator(schema):
+    name, _, overload = schema.split("(")[0].partition(".")
+    namespace, name = name.split("::")
+    packet = getattr(getattr(torch.ops, namespace), name, None)
+    return getattr(packet, overload or "default", None) if hasattr(packet, "overloads") else None
+
+
+def without_aliases(schema):
+    return re.sub(r"(Tensor|\])\([a-z*][^)]*\)", r"\1", str(schema))
+
+
+def schema_fault(own, operator):
+    theirs = without_aliases(operator._schema)
+    same = without_aliases(torch._C.parse_schema(own)) == theirs
+    return None if same else f"the schema should be {theirs}"
+
+
+def full_name(schema):
+    return schema.split("(")[0]
+
+
+def ask_wick(program, calls):
+    """An answer for each call. Where wick crashes, the answer is an exception."""
+    with tempfile.TemporaryDirectory() as folder:
+        question, answer = Path(folder, "calls.pt"), Path(folder, "answers.pt")
+        torch.save(calls, question)
+        done = subprocess.run([program, question, answer], capture_output=True, errors="replace", timeout=600)
+        if done.returncode == 0:
+            return torch.load(answer, weights_only=False)
+    at = int((re.findall(r"^\d+$", done.stdout, re.M) or [len(calls)])[-1])
+    if at == len(calls) and len(calls) > 1:
+        return ask_wick(program, calls[: at // 2]) + ask_wick(program, calls[at // 2 :])
+    at = min(at, len(calls) - 1)
+    crash = RuntimeError(f"wick exits with {done.returncode}: {done.stderr.strip()[:600]}")
+    before, after = (ask_wick(program, part) if part else [] for part in (calls[:at], calls[at + 1 :]))
+    return [*before, crash, *after]
+
+
+class Trial:
+    def __init__(self, options):
+        self.options = options
+        self.pending = []
+        self.faults = defaultdict(list)
+        self.accepted = Counter()
+        self.counts = Counter()
+
+    def report(self, schema, fault):
+        name = full_name(schema).replace("aten::", "")
+        if judging.is_allowed(name, fault):
+            self.counts["known differences"] += 1
+        else:
+            self.faults[name].append(fault)
+
+    def add(self, schema, operator):
+        first = self.options.seed
+        try:
+            seeds = range(first, first + self.options.draws)
+            drawn = [(seed, drawing.arguments_for(operator._schema, seed)) for seed in seeds]
+        except NotImplementedError as error:
+            self.report(schema, f"it needs a recipe: {error}")
+            return
+        self.accepted[schema] += 0
+        self.pending += [(schema, operator, seed, arguments) for seed, arguments in drawn]
+        if len(self.pending) >= BATCH:
+            self.flush()
+
+    def flush(self):
+        calls = [(full_name(schema), arguments) for schema, _, _, arguments in self.pending]
+        answers = ask_wick(self.options.program, calls) if calls else []
+        for (schema, operator, seed, arguments), answer in zip(self.pending, answers):
+            call = f"seed {seed}, {judging.describe(arguments)}"
+            if self.options.verbose:
+                print(full_name(schema), seed, arguments, "\nwick:", answer, flush=True)
+            expected = judging.call_pytorch(operator, arguments)
+            if self.options.verbose:
+                print("PyTorch:", expected)
+            self.counts["errors" if isinstance(expected, str) else "results"] += 1
+            self.accepted[schema] += not isinstance(expected, str)
+            if isinstance(answer, Exception):
+                self.faults[full_name(schema)].append(f"{call}: {answer}")
+            elif fault := judging.fault_of(operator, schema, arguments, answer, expected):
+                self.report(schema, f"{call}: {fault}")
+        self.pending = []
+
+
+def parse_options():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("program", help="tests/call_operators of a build")
+    parser.add_argument("names", nargs="*", default=[".*"])
+    parser.add_argument("--draws", type=int, default=30, help="calls of each overload")
+    parser.add_argument("--seed", type=int, default=0, help="of the first call; the others count on")
+    parser.add_argument("--show", type=int, default=2, help="faults to print for each overload")
+    parser.add_argument("--verbose", action="store_true", help="print every call and both answers")
+    return parser.parse_args()
+
+
+def main():
+    options = parse_options()
+    warnings.simplefilter("ignore")
+    torch.set_num_threads(1)
+    for path in [*sorted(Path(__file__).parent.glob("recipes_*.py")), Path("differences.py")]:
+        importlib.import_module(path.stem)
+    wanted = re.compile(rf"aten::({'|'.join(options.names)})_?(\.\w+)?")
+    trial = Trial(options)
+    for schema in subprocess.check_output([options.program], text=True).splitlines():
+        if "Tensor" not in schema or not wanted.fullmatch(full_name(schema)):
+            continue
+        operator = pytorch_operator(schema)
+        fault = schema_fault(schema, operator) if operator else "PyTorch has no such overload"
+        if fault:
+            trial.report(schema, fault)
+        else:
+            trial.add(schema, operator)
+    trial.flush()
+    for schema, count in trial.accepted.items():
+        if count == 0 and options.draws >= 100:
+            trial.report(schema, "it needs a recipe: PyTorch refuses every call")
+    for name, faults in trial.faults.items():
+        for fault in faults[: options.show]:
+            print(f"FAIL {name} ({len(faults)}): {fault}")
+    counts = ", ".join(f"{count} {kind}" for kind, count in sorted(trial.counts.items()))
+    print(f"{len(trial.accepted)} overloads: {counts}; {len(trial.faults)} overloads failed")
+    return 1 if trial.faults or not trial.accepted else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
