@@ -132,8 +132,7 @@ wick_status wk_run_into_out(WK_OP_PARAMETERS) {
         wk_tensor *target = wk_as_tensor(arg[input_count + i]);
         const wk_tensor *result = wk_as_tensor(values[i]);
         WK_CHECK(check_target(cx, site->op->variant, target, result, arg, input_count));
-        const int64_t *strides = wk_is_gapless(result) ? result->strides : NULL;
-        WK_CHECK(wk_resize_out(cx, target, result->rank, result->sizes, strides));
+        WK_CHECK(wk_resize_out(cx, target, result->rank, result->sizes, NULL));
         if (result != target) WK_CHECK(wk_copy_into(cx, target, result));
         out[i] = wk_retain(wk_value_of(target));
     }

@@ -1,3 +1,18 @@
 """Where wick differs from PyTorch on purpose. Each entry gives its reason."""
 
 from judging import allow
+
+EMPTY = r"\w\[(\d+, )*0[],]"
+REFUSES = "PyTorch accepts it, but wick says: "
+ACCEPTS = "wick accepts it, but PyTorch says: "
+
+allow(".*", f"{EMPTY}.*{REFUSES}not implemented", "PyTorch skips its checks where there is no work")
+allow(".*", f"{ACCEPTS}.*INTERNAL ASSERT FAILED", "a fault of PyTorch's, and no rule")
+allow(".*", f"{ACCEPTS}MKL FFT error", "its library can't do a batch of no transforms")
+allow("_?conj|mH|adjoint", "complex.*a copy", "wick conjugates at once, and has no lazy views")
+allow("cum(max|min|sum|prod)", rf"\[\w+\[\], .*{REFUSES}not implemented", "PyTorch skips its checks for a single element")
+allow("abs|absolute", f"complex.*{REFUSES}.*to have dtype", "`out` must be real")
+allow("(std|var)_mean", "is -?inf, not nan", "PyTorch's running mean makes NaN of an infinity")
+allow("isin", f"{ACCEPTS}view size", "PyTorch can't flatten every layout")
+allow("stft", f"True]: {ACCEPTS}setStorage", "with align_to_window, PyTorch may count a frame too many")
+allow("frobenius_norm", "no such overload", "files from before PyTorch 2.0 call it")

@@ -149,6 +149,8 @@ def _int_list(draw, argument):
 
 
 def _by_type(draw, argument, kind):
+    if argument.name == "reduction":
+        return draw.randrange(3)
     if kind.startswith("Optional["):
         if kind in ("Optional[Layout]", "Optional[Device]", "Optional[Generator]"):
             return None

@@ -35,8 +35,8 @@ def describe(value):
 
 
 def _tolerance(tensors):
-    """That of the least precise dtype that took part."""
-    return max(TOLERANCES.get(tensor.dtype.to_real(), 0) for tensor in tensors)
+    """That of the least precise dtype that took part. Functions of integers work in float32."""
+    return max(TOLERANCES.get(tensor.dtype.to_real(), TOLERANCES[torch.float32]) for tensor in tensors)
 
 
 def _element_fault(got, expected, tolerance):
@@ -75,7 +75,8 @@ class Comparison:
             "rand|normal|uniform|exponential|bernoulli|multinomial", name
         )
         self.checks_elements = not (is_random or UNPREDICTABLE.fullmatch(name))
-        self.is_pointwise = torch.Tag.pointwise in operator.tags
+        self.has_out = any(argument.is_out for argument in operator._schema.arguments)
+        self.is_pointwise = torch.Tag.pointwise in operator.tags and not self.has_out
         self.inputs = tensors_in(arguments)
 
     def is_view(self, tensor):
@@ -86,10 +87,10 @@ class Comparison:
         if (got.dtype, got.shape) != (expected.dtype, expected.shape):
             return f"the result is {describe(got)}, not {describe(expected)}"
         # Other results may be row-major where PyTorch's are not, since every view of those works.
-        strides_matter = self.is_pointwise or expected.is_contiguous() or self.is_view(expected)
+        strides_matter = self.is_pointwise or expected.is_contiguous() or (self.is_view(expected) and not self.has_out)
         if expected.numel() and strides_matter and _layout(got) != _layout(expected):
             return f"the strides are {list(got.stride())}, not {list(expected.stride())}"
-        if not self.checks_elements:
+        if not self.checks_elements or not expected.numel():
             return None
         expected = expected.resolve_conj().resolve_neg()
         return _element_fault(got, expected, _tolerance([expected, *self.inputs]))

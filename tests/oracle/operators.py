@@ -10,6 +10,7 @@ what differs on purpose.
 
 import argparse
 import importlib
+import os
 import re
 import subprocess
 import sys
@@ -53,7 +54,7 @@ def ask_wick(program, calls):
     with tempfile.TemporaryDirectory() as folder:
         question, answer = Path(folder, "calls.pt"), Path(folder, "answers.pt")
         torch.save(calls, question)
-        done = subprocess.run([program, question, answer], capture_output=True, errors="replace", timeout=600)
+        done = subprocess.run([program, question, answer], capture_output=True, errors="replace", timeout=600, env=dict(os.environ, CMOCKA_TEST_ABORT="1"))
         if done.returncode == 0:
             return torch.load(answer, weights_only=False)
     at = int((re.findall(r"^\d+$", done.stdout, re.M) or [len(calls)])[-1])

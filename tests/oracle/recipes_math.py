@@ -90,9 +90,24 @@ def matrix(draw):
     return dict(self=draw.tensor(draw.sizes(2)))
 
 
-@recipe("topk", "kthvalue")
+@recipe("topk", "kthvalue", "(arg)?sort")
 def without_ties(draw):
+    if "stable" in draw.overload:
+        return dict(stable=True, exactly=True)
     return dict(self=draw.distinct(), sorted=True, exactly=True)
+
+
+@recipe("mode")
+def short_lines(draw):
+    """In longer ones, PyTorch's index is that of any of the equal elements."""
+    draw.shape, draw.edges = [min(size, 12) for size in draw.shape], False
+    return {}
+
+
+@recipe("_add_relu")
+def residuals(draw):
+    draw.edges, draw.dtype = False, draw.choice([*FULL_FLOATS, torch.int32, torch.int64])
+    return dict(other=draw.tensor(), exactly=True)
 
 
 @recipe("searchsorted", "bucketize")

@@ -1,14 +1,9 @@
 /* The activation functions of neural networks. */
 #include "ops/math/loops.h"
 #include "ops/math/math.h"
-#include "ops/tensor/shapes.h"
 
 #define ACTIVATION(parameter_count, name, ...)                                                     \
     { 1, parameter_count, WK_STRICT_OUT, WK_FLOATS, WK_FOR_FLOATS(name), __VA_ARGS__ }
-/* NAME and NAME_ */
-#define FORMS_WITHOUT_OUT(name, rest, function)                                                    \
-    WK_ELEMENTWISE(name, #name, "Tensor self" rest, function);                                     \
-    WK_ELEMENTWISE_IN_PLACE(name, #name "_", rest, function)
 
 /* ---- Piecewise linear ---- */
 
@@ -16,7 +11,7 @@ WK_I64_LOOP(relu, (x), WK_MAX(x, 0))
 WK_UNARY_KERNEL(relu)
 WK_F64_LOOP(relu, (x), x < 0 ? 0 : x)
 const wk_elementwise wk_fn_relu = {1, 0, WK_STRICT_OUT, WK_REALS, WK_FOR_REALS(relu)};
-WK_ALL_FORMS(relu, "", wk_fn_relu);
+WK_COPYING_FORMS(relu, relu, "", ".out", "", ", *", wk_fn_relu);
 
 /* Unlike clamp, it keeps the dtype of integers. */
 static wick_status prepare_hardtanh(wick_ctx *cx, const wick_value *arg, wk_formula *formula) {
@@ -32,13 +27,14 @@ static wick_status prepare_hardtanh(wick_ctx *cx, const wick_value *arg, wk_form
     return WICK_OK;
 }
 static const wk_elementwise hardtanh = {1, .prepare = prepare_hardtanh};
-WK_ALL_FORMS(hardtanh, ", Scalar min_val=-1, Scalar max_val=1", hardtanh);
+WK_COPYING_FORMS(hardtanh, hardtanh, "", ".out", ", Scalar min_val=-1, Scalar max_val=1", ", *",
+                 hardtanh);
 
 static wick_status prepare_relu6(wick_ctx *cx, const wick_value *arg, wk_formula *formula) {
     return prepare_hardtanh(cx, (wick_value[]){arg[0], wk_int(0), wk_int(6)}, formula);
 }
 static const wk_elementwise relu6 = {1, .prepare = prepare_relu6};
-FORMS_WITHOUT_OUT(relu6, "", relu6);
+WK_FORMS_WITHOUT_OUT(relu6, relu6, "", "", relu6);
 
 WK_BINARY_KERNEL(leaky_relu)
 WK_F64_LOOP(leaky_relu, (x, slope), x > 0 ? x : x * slope)
@@ -77,10 +73,11 @@ static wick_status prepare_rrelu(wick_ctx *cx, const wick_value *arg, wk_formula
     return WICK_OK;
 }
 static const wk_elementwise rrelu = {1, .prepare = prepare_rrelu};
-FORMS_WITHOUT_OUT(rrelu,
-                  ", Scalar lower=0.125, Scalar upper=0.33333333333333331, bool training=False, "
-                  "Generator? generator=None",
-                  rrelu);
+#define SLOPES                                                                                     \
+    ", Scalar lower=0.125, Scalar upper=0.33333333333333331, bool training=False, "                \
+    "Generator? generator=None"
+WK_ELEMENTWISE_ROW_MAJOR(rrelu, "rrelu", "Tensor self" SLOPES, rrelu);
+WK_ELEMENTWISE_IN_PLACE(rrelu, "rrelu_", SLOPES, rrelu);
 
 WK_I64_LOOP(threshold, (x, limit, value), x <= limit ? value : x)
 WK_FLOAT_LOOPS(threshold, (x, limit, value), x <= limit ? value : x)
@@ -110,6 +107,7 @@ PLAIN_LOOPS(hardsigmoid, ramp(x) / 6)
 PLAIN_LOOPS(hardswish, (x * ramp(x)) / 6)
 PLAIN_LOOPS(mish, (x * tanh(log1p(exp(x)))))
 PLAIN_LOOPS(silu, x / (1 + exp(-x)))
+WK_C128_LOOP(silu, (x), x / (1 + cexp(-x)))
 PLAIN_LOOPS(gelu, x / 2 * (1 + erf(x / sqrt(2))))
 PLAIN_LOOPS(gelu_tanh, x / 2 * (1 + tanh(sqrt(2 / WK_PI) * (x + 0.044715 * x * x * x))))
 
@@ -117,7 +115,8 @@ const wk_elementwise wk_fn_hardsigmoid = ACTIVATION(0, hardsigmoid, );
 const wk_elementwise wk_fn_hardswish = ACTIVATION(0, hardswish, );
 const wk_elementwise wk_fn_gelu = ACTIVATION(0, gelu, );
 static const wk_elementwise gelu_tanh = ACTIVATION(0, gelu_tanh, );
-static const wk_elementwise mish = ACTIVATION(0, mish, ), silu = ACTIVATION(0, silu, );
+static const wk_elementwise mish = ACTIVATION(0, mish, );
+static const wk_elementwise silu = {1, 0, WK_STRICT_OUT, WK_INEXACT, WK_FOR_INEXACT(silu)};
 
 WK_ALL_FORMS(hardsigmoid, "", wk_fn_hardsigmoid);
 WK_ALL_FORMS(hardswish, "", wk_fn_hardswish);
@@ -150,7 +149,7 @@ static wick_status prepare_selu(WK_UNUSED wick_ctx *cx, const wick_value *arg,
     return WICK_OK;
 }
 static const wk_elementwise selu = {1, .prepare = prepare_selu};
-FORMS_WITHOUT_OUT(selu, "", selu);
+WK_FORMS_WITHOUT_OUT(selu, selu, "", "", selu);
 
 static wick_status prepare_celu(wick_ctx *cx, const wick_value *arg, wk_formula *formula) {
     double alpha = wk_to_double(arg[1]);
@@ -159,7 +158,7 @@ static wick_status prepare_celu(wick_ctx *cx, const wick_value *arg, wk_formula 
     return WICK_OK;
 }
 static const wk_elementwise celu = {1, .prepare = prepare_celu};
-WK_ALL_FORMS(celu, ", Scalar alpha=1.", celu);
+WK_COPYING_FORMS(celu, celu, "", ".out", ", Scalar alpha=1.", ", *", celu);
 
 static void softplus_f32(wk_run *run) {
     float parameters[] = {wk_f32_input(run, 1), wk_f32_input(run, 2)};
@@ -171,7 +170,7 @@ WK_FORMS_WITH_OUT(softplus, ", Scalar beta=1, Scalar threshold=20", softplus);
 
 WK_FLOAT_LOOPS(log_sigmoid, (x), (x < 0 ? x : 0) - MATH(log1p)(MATH(exp)(-MATH(fabs)(x))))
 static const wk_elementwise log_sigmoid = ACTIVATION(0, log_sigmoid, );
-WK_FORMS_WITH_OUT(log_sigmoid, "", log_sigmoid);
+WK_ELEMENTWISE_ROW_MAJOR(log_sigmoid, "log_sigmoid", "Tensor self", log_sigmoid);
 
 /* ---- glu ---- */
 

@@ -52,9 +52,14 @@ static wick_status negate(wick_ctx *cx, wick_value *number) {
     return WICK_OK;
 }
 
+wick_status wk_check_subtraction(wick_ctx *cx, wick_value a, wick_value b) {
+    WK_REQUIRE(wk_operand_dtype(a) != WICK_B8 && wk_operand_dtype(b) != WICK_B8, WICK_ETYPE,
+               "bools can't be subtracted; use logical_xor or logical_not");
+    return WICK_OK;
+}
+
 static wick_status prepare_sub(wick_ctx *cx, const wick_value *arg, wk_formula *formula) {
-    WK_REQUIRE(wk_operand_dtype(arg[0]) != WICK_B8 && wk_operand_dtype(arg[1]) != WICK_B8,
-               WICK_ETYPE, "bools can't be subtracted; use logical_xor or logical_not");
+    WK_CHECK(wk_check_subtraction(cx, arg[0], arg[1]));
     formula->function = &wk_fn_sub;
     if (is_one(arg[2])) return WICK_OK;
     WK_CHECK(scale_by(cx, arg[2], formula));
@@ -74,13 +79,13 @@ static const wk_elementwise add = {2, .prepare = prepare_add}, sub = {2, .prepar
 #define SCALAR_AND_ALPHA ", Scalar other, Scalar alpha=1"
 #define FORMS_WITH_ALPHA(name, function)                                                           \
     WK_FORMS(name##_tensor, name, ".Tensor", ".out", TENSOR_AND_ALPHA, "", function);              \
-    WK_FORMS(name##_scalar, name, ".Scalar", ".Scalar_out", SCALAR_AND_ALPHA, ", *", function)
+    WK_COPYING_FORMS(name##_scalar, name, ".Scalar", ".Scalar_out", SCALAR_AND_ALPHA, ", *",       \
+                     function)
 
 FORMS_WITH_ALPHA(add, add);
 FORMS_WITH_ALPHA(sub, sub);
 WK_FORMS(subtract_tensor, subtract, ".Tensor", ".out", TENSOR_AND_ALPHA, "", sub);
-WK_ELEMENTWISE(subtract_scalar, "subtract.Scalar", "Tensor self" SCALAR_AND_ALPHA, sub);
-WK_ELEMENTWISE_IN_PLACE(subtract_scalar, "subtract_.Scalar", SCALAR_AND_ALPHA, sub);
+WK_FORMS_WITHOUT_OUT(subtract_scalar, subtract, ".Scalar", SCALAR_AND_ALPHA, sub);
 WK_ELEMENTWISE(rsub_tensor, "rsub.Tensor", "Tensor self" TENSOR_AND_ALPHA, rsub);
 WK_ELEMENTWISE(rsub_scalar, "rsub.Scalar", "Tensor self" SCALAR_AND_ALPHA, rsub);
 
@@ -91,9 +96,12 @@ static void add_relu_f32(wk_run *run) {
         add_scaled_f32(run);
     wk_relu_f32[run->isa](run->result, run->result, run->count);
 }
+WK_I64_LOOP(add_relu, (a, b, alpha), WK_MAX(wk_wrapping_add(a, wk_wrapping_mul(alpha, b)), 0))
 WK_F64_LOOP(add_relu, (a, b, alpha), wk_larger(a + alpha * b, 0))
-static const wk_elementwise add_relu = {2, 1, .dtypes = WK_FULL_FLOATS, WK_FOR_FLOATS(add_relu)};
-FORMS_WITH_ALPHA(_add_relu, add_relu);
+static const wk_elementwise add_relu = {
+    2, 1, .dtypes = WK_FULL_FLOATS | 1 << WICK_I32 | 1 << WICK_I64, WK_FOR_REALS(add_relu)};
+WK_FORMS_WITHOUT_OUT(add_relu, _add_relu, ".Tensor", TENSOR_AND_ALPHA, add_relu);
+WK_FORMS_WITHOUT_OUT(add_relu_scalar, _add_relu, ".Scalar", SCALAR_AND_ALPHA, add_relu);
 
 /* ---- mul, addcmul and lerp ---- */
 
@@ -103,10 +111,9 @@ WK_F64_LOOP(mul, (a, b), (a * b))
 WK_C128_LOOP(mul, (a, b), wk_complex_product(a, b))
 const wk_elementwise wk_fn_mul = {2, 0, WK_WIDE_SCALAR, WK_PLAIN_DTYPES, WK_FOR_NUMBERS(mul)};
 
-WK_BINARY_FORMS(mul, ".out", wk_fn_mul);
+WK_ARITHMETIC_FORMS(mul, wk_fn_mul);
 WK_FORMS(multiply_tensor, multiply, ".Tensor", ".out", ", Tensor other", ", *", wk_fn_mul);
-WK_ELEMENTWISE(multiply_scalar, "multiply.Scalar", "Tensor self, Scalar other", wk_fn_mul);
-WK_ELEMENTWISE_IN_PLACE(multiply_scalar, "multiply_.Scalar", ", Scalar other", wk_fn_mul);
+WK_FORMS_WITHOUT_OUT(multiply_scalar, multiply, ".Scalar", ", Scalar other", wk_fn_mul);
 
 #define TWO_TENSORS_AND_VALUE ", Tensor tensor1, Tensor tensor2, *, Scalar value=1"
 
@@ -149,7 +156,8 @@ static wick_status prepare_lerp(wick_ctx *cx, const wick_value *arg, wk_formula 
 static const wk_elementwise lerp = {3, .dtypes = WK_INEXACT, WK_FOR_INEXACT(lerp),
                                     .prepare = prepare_lerp};
 WK_FORMS(lerp_scalar, lerp, ".Scalar", ".Scalar_out", ", Tensor end, Scalar weight", ", *", lerp);
-WK_FORMS(lerp_tensor, lerp, ".Tensor", ".Tensor_out", ", Tensor end, Tensor weight", ", *", lerp);
+WK_COPYING_FORMS(lerp_tensor, lerp, ".Tensor", ".Tensor_out", ", Tensor end, Tensor weight", ", *",
+                 lerp);
 
 /* ---- pow ---- */
 
@@ -232,7 +240,9 @@ static const wk_elementwise square = {1, .prepare = prepare_square};
 
 POWER_FORMS(pow_tensor, "Tensor_Tensor", "Tensor self, Tensor exponent", wk_fn_pow);
 POWER_FORMS(pow_scalar, "Tensor_Scalar", "Tensor self, Scalar exponent", raise);
-POWER_FORMS(pow_of_scalar, "Scalar", "Scalar self, Tensor exponent", wk_fn_pow);
+WK_ELEMENTWISE_ROW_MAJOR(pow_of_scalar, "pow.Scalar", "Scalar self, Tensor exponent", wk_fn_pow);
+WK_OP_OUT(pow_of_scalar,
+          "aten::pow.Scalar_out(Scalar self, Tensor exponent, *, Tensor(a!) out) -> Tensor(a!)");
 WK_ELEMENTWISE_IN_PLACE(pow_tensor, "pow_.Tensor", ", Tensor exponent", wk_fn_pow);
 WK_ELEMENTWISE_IN_PLACE(pow_scalar, "pow_.Scalar", ", Scalar exponent", raise);
 WK_ALL_FORMS(square, "", square);

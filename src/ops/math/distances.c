@@ -1,10 +1,10 @@
 /* Distances between vectors, their cosine and their cross product. */
 #include "ops/math/loops.h"
 #include "ops/math/norms.h"
-#include "ops/tensor/shapes.h"
 
 WK_OP(dist, "aten::dist(Tensor self, Tensor other, Scalar p=2) -> Tensor") {
     wk_tensor *gap;
+    WK_CHECK(wk_check_subtraction(cx, arg[0], arg[1]));
     WK_CHECK(WK_APPLY(cx, &gap, wk_fn_sub, arg[0], arg[1]));
     WK_CHECK(wk_vector_norm(cx, gap, wk_to_double(arg[2]), WK_ALL_AXES, false, &gap));
     return wk_return(out, gap);
@@ -14,6 +14,7 @@ WK_OP(pairwise_distance, "aten::pairwise_distance(Tensor x1, Tensor x2, float p=
                          "float eps=1e-06, bool keepdim=False) -> Tensor") {
     wk_tensor *gap;
     wk_axes last;
+    WK_CHECK(wk_check_subtraction(cx, arg[0], arg[1]));
     WK_CHECK(WK_APPLY(cx, &gap, wk_fn_sub, arg[0], arg[1]));
     WK_CHECK(WK_APPLY(cx, &gap, wk_fn_add, wk_value_of(gap), arg[3]));
     WK_CHECK(wk_read_axes(cx, wk_int(-1), gap->rank, &last));

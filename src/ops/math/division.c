@@ -59,28 +59,25 @@ static wick_status choose_rounding(wick_ctx *cx, const wick_value *arg, wk_formu
 static const wk_elementwise div_by_mode = {2, .prepare = choose_rounding};
 
 #define MODE ", *, str? rounding_mode"
-/* NAME.OVERLOAD and NAME_.OVERLOAD */
-#define FORMS_WITHOUT_OUT(id, name, overload, rest, function)                                      \
-    WK_ELEMENTWISE(id, name overload, "Tensor self" rest, function);                               \
-    WK_ELEMENTWISE_IN_PLACE(id, name "_" overload, rest, function)
 
-WK_BINARY_FORMS(div, ".out", wk_fn_div);
+WK_ARITHMETIC_FORMS(div, wk_fn_div);
 WK_FORMS(div_tensor_mode, div, ".Tensor_mode", ".out_mode", ", Tensor other" MODE, "", div_by_mode);
-WK_FORMS(div_scalar_mode, div, ".Scalar_mode", ".Scalar_mode_out", ", Scalar other" MODE, "",
-         div_by_mode);
+WK_COPYING_FORMS(div_scalar_mode, div, ".Scalar_mode", ".Scalar_mode_out", ", Scalar other" MODE,
+                 "", div_by_mode);
 
 WK_FORMS(divide_tensor, divide, ".Tensor", ".out", ", Tensor other", ", *", wk_fn_div);
-FORMS_WITHOUT_OUT(divide_scalar, "divide", ".Scalar", ", Scalar other", wk_fn_div);
+WK_FORMS_WITHOUT_OUT(divide_scalar, divide, ".Scalar", ", Scalar other", wk_fn_div);
 WK_FORMS(divide_tensor_mode, divide, ".Tensor_mode", ".out_mode", ", Tensor other" MODE, "",
          div_by_mode);
-FORMS_WITHOUT_OUT(divide_scalar_mode, "divide", ".Scalar_mode", ", Scalar other" MODE, div_by_mode);
+WK_FORMS_WITHOUT_OUT(divide_scalar_mode, divide, ".Scalar_mode", ", Scalar other" MODE,
+                     div_by_mode);
 WK_FORMS(true_divide_tensor, true_divide, ".Tensor", ".out", ", Tensor other", ", *", wk_fn_div);
-FORMS_WITHOUT_OUT(true_divide_scalar, "true_divide", ".Scalar", ", Scalar other", wk_fn_div);
+WK_FORMS_WITHOUT_OUT(true_divide_scalar, true_divide, ".Scalar", ", Scalar other", wk_fn_div);
 
 WK_FORMS_WITH_OUT(floor_divide, ", Tensor other", div_floor);
 WK_ELEMENTWISE_IN_PLACE(floor_divide, "floor_divide_.Tensor", ", Tensor other", div_floor);
-WK_FORMS(floor_divide_scalar, floor_divide, ".Scalar", ".Scalar_out", ", Scalar other", ", *",
-         div_floor);
+WK_COPYING_FORMS(floor_divide_scalar, floor_divide, ".Scalar", ".Scalar_out", ", Scalar other",
+                 ", *", div_floor);
 
 WK_I64_LOOP(fmod, (a, b), leftover(run, a, b))
 WK_F64_LOOP(fmod, (a, b), fmod(a, b))

@@ -153,7 +153,9 @@ DECLARE(hypot, ", Tensor other", {2, .dtypes = WK_FLOATS, WK_FOR_FLOATS(hypot)})
 
 WK_F64_LOOP(logaddexp, (a, b), wk_log_add_exp(a, b))
 WK_F64_LOOP(logaddexp2, (a, b), wk_log_add_exp(a *LN_2, b *LN_2) / LN_2)
-static const wk_elementwise logaddexp = {2, .dtypes = WK_FLOATS, .f64 = logaddexp_f64};
+WK_C128_LOOP(logaddexp, (a, b), wk_complex_log_add_exp(a, b))
+static const wk_elementwise logaddexp = {2, .dtypes = WK_INEXACT, .f64 = logaddexp_f64,
+                                         .c128 = logaddexp_c128};
 static const wk_elementwise logaddexp2 = {2, .dtypes = WK_FLOATS, .f64 = logaddexp2_f64};
 WK_FORMS_WITH_OUT(logaddexp, ", Tensor other", logaddexp);
 WK_FORMS_WITH_OUT(logaddexp2, ", Tensor other", logaddexp2);

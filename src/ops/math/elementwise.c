@@ -334,3 +334,10 @@ wick_status wk_elementwise_out(WK_OP_PARAMETERS) {
     WK_CHECK(evaluate_into(cx, &formula, target));
     return wk_return(out, target);
 }
+
+wick_status wk_elementwise_row_major(WK_OP_PARAMETERS) {
+    wick_value value;
+    WK_CHECK(wk_elementwise_new(cx, site, arg, &value));
+    WK_CHECK(wk_temporary(cx, value));
+    WK_RETURN_RESULT(wk_dense(cx, wk_as_tensor(value), wk_operand_dtype(value), &result));
+}

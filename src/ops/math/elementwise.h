@@ -4,6 +4,7 @@
 #define WK_OPS_MATH_ELEMENTWISE_H
 
 #include "ops/math/dtypes.h"
+#include "ops/tensor/support.h"
 
 enum { WK_MAX_OPERANDS = 3, WK_MAX_INPUTS = 5 };
 
@@ -57,10 +58,14 @@ wick_dtype wk_operand_dtype(wick_value operand);
 
 /* ---- Declaring operators. Schemas are given in pieces, without "aten::" ---- */
 
-wk_op_fn wk_elementwise_new, wk_elementwise_in_place, wk_elementwise_out;
+wk_op_fn wk_elementwise_new, wk_elementwise_row_major, wk_elementwise_in_place, wk_elementwise_out;
 
 #define WK_ELEMENTWISE(id, name, arguments, function)                                              \
     WK_OP_AS(id, "aten::" name "(" arguments ") -> Tensor", wk_elementwise_new, .data = &(function))
+/* For the few whose result is row-major, whatever the operands are. */
+#define WK_ELEMENTWISE_ROW_MAJOR(id, name, arguments, function)                                    \
+    WK_OP_AS(id, "aten::" name "(" arguments ") -> Tensor", wk_elementwise_row_major,              \
+             .data = &(function))
 /* `rest` are the arguments after self, each with a comma in front. */
 #define WK_ELEMENTWISE_IN_PLACE(id, name, rest, function)                                          \
     WK_OP_AS(id##_in_place, "aten::" name "(Tensor(a!) self" rest ") -> Tensor(a!)",               \
@@ -70,11 +75,18 @@ wk_op_fn wk_elementwise_new, wk_elementwise_in_place, wk_elementwise_out;
     WK_OP_AS(id##_out, "aten::" name "(" arguments ", Tensor(a!) out) -> Tensor(a!)",              \
              wk_elementwise_out, .data = &(function))
 
-/* NAME.OVERLOAD, NAME_.OVERLOAD and NAME.OUT_OVERLOAD. `star` is ", *" unless `rest` has one. */
-#define WK_FORMS(id, name, overload, out_overload, rest, star, function)                           \
+/* NAME.OVERLOAD and NAME_.OVERLOAD */
+#define WK_FORMS_WITHOUT_OUT(id, name, overload, rest, function)                                   \
     WK_ELEMENTWISE(id, #name overload, "Tensor self" rest, function);                              \
-    WK_ELEMENTWISE_IN_PLACE(id, #name "_" overload, rest, function);                               \
+    WK_ELEMENTWISE_IN_PLACE(id, #name "_" overload, rest, function)
+/* Those, and NAME.OUT_OVERLOAD. `star` is ", *" unless `rest` has one. */
+#define WK_FORMS(id, name, overload, out_overload, rest, star, function)                           \
+    WK_FORMS_WITHOUT_OUT(id, name, overload, rest, function);                                      \
     WK_ELEMENTWISE_OUT(id, #name out_overload, "Tensor self" rest star, function)
+/* The same, where PyTorch copies the result to an `out` of its very dtype. */
+#define WK_COPYING_FORMS(id, name, overload, out_overload, rest, star, function)                   \
+    WK_FORMS_WITHOUT_OUT(id, name, overload, rest, function);                                      \
+    WK_EXACT_OUT(id, #name out_overload, "Tensor self" rest star)
 /* NAME, NAME_ and NAME.out */
 #define WK_ALL_FORMS(name, rest, function) WK_FORMS(name, name, "", ".out", rest, ", *", function)
 /* NAME and NAME.out */
@@ -86,11 +98,15 @@ wk_op_fn wk_elementwise_new, wk_elementwise_in_place, wk_elementwise_out;
     WK_FORMS(name##_tensor, name, ".Tensor", tensor_out_overload, ", Tensor other", ", *",         \
              function);                                                                            \
     WK_FORMS(name##_scalar, name, ".Scalar", ".Scalar_out", ", Scalar other", ", *", function)
+/* The same for the basic arithmetic, whose Scalar forms copy. */
+#define WK_ARITHMETIC_FORMS(name, function)                                                        \
+    WK_FORMS(name##_tensor, name, ".Tensor", ".out", ", Tensor other", ", *", function);           \
+    WK_COPYING_FORMS(name##_scalar, name, ".Scalar", ".Scalar_out", ", Scalar other", ", *",       \
+                     function)
 /* NAME.Scalar_Tensor and its out= form. */
 #define WK_NUMBER_FIRST_FORMS(name, function)                                                      \
     WK_ELEMENTWISE(name##_of_scalar, #name ".Scalar_Tensor", "Scalar self, Tensor other",          \
                    function);                                                                      \
-    WK_ELEMENTWISE_OUT(name##_of_scalar, #name ".Scalar_Tensor_out",                               \
-                       "Scalar self, Tensor other, *", function)
+    WK_EXACT_OUT(name##_of_scalar, #name ".Scalar_Tensor_out", "Scalar self, Tensor other, *")
 
 #endif

@@ -1,7 +1,6 @@
 /* The operators of torch.fft, and those that Core ATen reduces them to. */
 #include "ops/math/fft.h"
 #include "ops/math/lines.h"
-#include "ops/tensor/support.h"
 
 /* A transform of several dimensions. Of those from or to reals, the last is the halved one. */
 typedef struct {
@@ -154,6 +153,7 @@ static wick_status shift_frequencies(WK_OP_PARAMETERS) {
     wk_tensor *self = wk_as_tensor(arg[0]), *result;
     wk_axes axes;
     WK_CHECK(wk_read_axes(cx, arg[1], self->rank, &axes));
+    WK_CHECK(wk_check_least_rank(cx, self, 1));
     WK_CHECK(wk_copy_as(cx, self, self->dtype, &result));
     for (int axis = 0; axis < self->rank; axis++)
         if (axes >> axis & 1)

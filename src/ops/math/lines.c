@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "ops/tensor/shapes.h"
-
 wick_status wk_read_axes(wick_ctx *cx, wick_value dims, int rank, wk_axes *out) {
     size_t count = dims.tag == WICK_INT ? 1 : wk_is_none(dims) ? 0 : wk_count(dims);
     *out = count ? 0 : WK_ALL_AXES;

@@ -101,4 +101,8 @@ static inline double wk_log_add_exp(double a, double b) {
     return isinf(a) && a == b ? a : wk_larger(a, b) + log1p(exp(-fabs(a - b)));
 }
 
+static inline double complex wk_complex_log_add_exp(double complex a, double complex b) {
+    return creal(a) > creal(b) ? a + clog(1 + cexp(b - a)) : b + clog(1 + cexp(a - b));
+}
+
 #endif

@@ -1,19 +1,21 @@
 /* Loss functions. */
 #include "ops/math/lines.h"
 #include "ops/math/loops.h"
-#include "ops/tensor/shapes.h"
 
 enum { NO_REDUCTION, MEAN, SUM };
 
 static wick_status reduce(wick_ctx *cx, int64_t reduction, wk_tensor **losses) {
-    if (reduction != MEAN && reduction != SUM) return WICK_OK;
+    WK_REQUIRE(reduction >= NO_REDUCTION && reduction <= SUM, WICK_EVALUE,
+               "reduction must be 0, 1 or 2, not %" PRId64, reduction);
+    if (reduction == NO_REDUCTION) return wk_dense(cx, *losses, (*losses)->dtype, losses);
     return (reduction == MEAN ? wk_mean : wk_sum)(cx, *losses, WK_ALL_AXES, false, losses);
 }
 
 static wick_status weigh(wick_ctx *cx, wick_value weight, wk_tensor **losses) {
     if (wk_is_none(weight)) return WICK_OK;
     wk_tensor *weights;
-    WK_CHECK(wk_expand(cx, wk_as_tensor(weight), (*losses)->rank, (*losses)->sizes, &weights));
+    WK_CHECK(wk_check_can_store(cx, wk_operand_dtype(weight), *losses));
+    WK_CHECK(wk_expand_as(cx, wk_as_tensor(weight), *losses, &weights));
     WK_CHECK(wk_dense(cx, weights, (*losses)->dtype, &weights));
     return WK_APPLY(cx, losses, wk_fn_mul, wk_value_of(*losses), wk_value_of(weights));
 }

@@ -34,6 +34,8 @@ wick_status wk_logsumexp(wick_ctx *cx, const wk_tensor *self, wk_axes axes, bool
 wick_status wk_vector_norm(wick_ctx *cx, const wk_tensor *self, double order, wk_axes axes,
                            bool keepdim, wk_tensor **out);
 
+/* Fails if either operand is of bools. */
+wick_status wk_check_subtraction(wick_ctx *cx, wick_value a, wick_value b);
 /* Fails unless every element is from 0 to 1. `name` is for the message. */
 wick_status wk_check_probabilities(wick_ctx *cx, const wk_tensor *tensor, const char *name);
 

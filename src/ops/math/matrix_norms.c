@@ -4,7 +4,6 @@
 #include "ops/forms.h"
 #include "ops/math/loops.h"
 #include "ops/math/norms.h"
-#include "ops/tensor/shapes.h"
 
 /* Turns two rows in their plane until they are orthogonal. False if they were already. */
 static bool make_orthogonal(double complex *a, double complex *b, size_t length) {
@@ -140,7 +139,10 @@ WK_OP(nuclear_norm_along,
 }
 
 WK_OP(nuclear_norm, "aten::nuclear_norm(Tensor self, bool keepdim=False) -> Tensor") {
-    return op_nuclear_norm_along(cx, site, (wick_value[]){arg[0], wk_none(), arg[1]}, out);
+    wick_value last_two;
+    WK_CHECK(wk_int_list_new(cx, 2, (int64_t[]){-2, -1}, &last_two));
+    WK_CHECK(wk_temporary(cx, last_two));
+    return op_nuclear_norm_along(cx, site, (wick_value[]){arg[0], last_two, arg[1]}, out);
 }
 
 WK_OP_OUT(nuclear_norm, "aten::nuclear_norm.out(Tensor self, bool keepdim=False, *, " WK_INTO_OUT,

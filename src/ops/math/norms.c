@@ -118,4 +118,5 @@ WK_OP_OUT(norm_along_as,
           "ScalarType dtype, " WK_INTO_OUT,
           .variant = WK_FORM_SAME_DTYPE);
 WK_OP_OUT(frobenius_norm,
-          "aten::frobenius_norm.out(Tensor self, int[1] dim, bool keepdim=False, *, " WK_INTO_OUT);
+          "aten::frobenius_norm.out(Tensor self, int[1] dim, bool keepdim=False, *, " WK_INTO_OUT,
+          .variant = WK_FORM_SAME_DTYPE);

@@ -4,7 +4,6 @@
 #include "ops/forms.h"
 #include "ops/math/loops.h"
 #include "ops/math/order.h"
-#include "ops/tensor/support.h"
 #include "value/walk.h"
 
 #define RANDOM_OP(id, schema) WK_OP_WITH(id, "aten::" schema, WK_OP_EFFECT)
@@ -84,11 +83,11 @@ static wick_status return_filled(wick_ctx *cx, wk_tensor *target, distribution f
 static distribution standard(int shape) { return (distribution){shape, wk_float(0), wk_float(1)}; }
 
 static wick_status read_new(wick_ctx *cx, wick_value size, const wick_value *options,
-                            wick_dtype if_none, wk_tensor **out) {
+                            wk_tensor **out) {
     wk_ints sizes;
     wick_dtype dtype;
     WK_CHECK(wk_read_ints(cx, size, &sizes));
-    WK_CHECK(wk_read_options(cx, options, if_none, &dtype));
+    WK_CHECK(wk_read_options(cx, options, WICK_F32, &dtype));
     return wk_empty(cx, dtype, sizes.count, sizes.items, out);
 }
 
@@ -105,7 +104,7 @@ static wick_status read_like(wick_ctx *cx, wick_value model, const wick_value *o
 
 static wick_status draw_new(WK_OP_PARAMETERS) {
     wk_tensor *result;
-    WK_CHECK(read_new(cx, arg[0], arg + 1, WICK_F32, &result));
+    WK_CHECK(read_new(cx, arg[0], arg + 1, &result));
     return return_filled(cx, result, standard(site->op->variant), out);
 }
 
@@ -187,7 +186,7 @@ RANDOM_OP(normal_new, "normal.float_float(float mean, float std, SymInt[] size, 
                       "bool? pin_memory=None) -> Tensor") {
     wk_tensor *result;
     WK_CHECK(check_deviation(cx, arg[1]));
-    WK_CHECK(read_new(cx, arg[2], arg + 4, WICK_F32, &result));
+    WK_CHECK(read_new(cx, arg[2], arg + 4, &result));
     return return_filled(cx, result, (distribution){NORMAL, arg[0], arg[1]}, out);
 }
 
@@ -212,7 +211,7 @@ static wick_status return_integers(wick_ctx *cx, wk_tensor *target, int64_t low,
 static wick_status integers_new(WK_OP_PARAMETERS) {
     const wick_value *high = arg + site->op->variant;
     wk_tensor *result;
-    WK_CHECK(read_new(cx, high[1], high + 2, WICK_I64, &result));
+    WK_CHECK(read_new(cx, high[1], high + 2, &result));
     return return_integers(cx, result, site->op->variant ? arg[0].as.i : 0, high->as.i, out);
 }
 

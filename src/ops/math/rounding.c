@@ -46,7 +46,7 @@ WK_FORMS(round_decimals, round, ".decimals", ".decimals_out", ", *, int decimals
 
 #define LEVEL (MATH(rint)(x * (1 / (float)scale)) + zero_point)
 WK_FLOAT_LOOPS(fake_quantize, (x, scale, zero_point, lowest, highest),
-               (MATH(fmin)(MATH(fmax)(LEVEL, lowest), highest) - zero_point) * (float)scale)
+               (float)(MATH(fmin)(MATH(fmax)(LEVEL, lowest), highest) - zero_point) * (float)scale)
 WK_FLOAT_TESTS(is_on_grid, (x, scale, zero_point, lowest, highest),
                LEVEL >= lowest && LEVEL <= highest)
 

@@ -2,7 +2,6 @@
 #include "ops/forms.h"
 #include "ops/math/lines.h"
 #include "ops/math/loops.h"
-#include "ops/tensor/shapes.h"
 
 /* Replaces each element of a line with the total up to it. */
 typedef void scan_fn(void *elements, size_t length);
@@ -22,6 +21,7 @@ SCAN(multiply_integers, int64_t, wk_wrapping_mul(total, next))
 SCAN(multiply_reals, double, (total * next))
 SCAN(multiply_complexes, double complex, wk_complex_product(total, next))
 SCAN(add_exponentials, double, wk_log_add_exp(total, next))
+SCAN(add_complex_exponentials, double complex, wk_complex_log_add_exp(total, next))
 
 /* As in PyTorch, even float32 totals are kept in float64. */
 static wick_dtype widest(wick_dtype dtype) {
@@ -82,8 +82,9 @@ RUNNING_TOTAL(cumprod);
 
 WK_OP(logcumsumexp, "aten::logcumsumexp(Tensor self, int dim) -> Tensor") {
     const wk_tensor *self = wk_as_tensor(arg[0]);
-    WK_CHECK(wk_expect_one_of(cx, self->dtype, WK_FLOATS));
-    return return_scan(cx, self, arg[1], add_exponentials, self->dtype, out);
+    WK_CHECK(wk_expect_one_of(cx, self->dtype, WK_INEXACT));
+    scan_fn *scan = wk_dtype_is_complex(self->dtype) ? add_complex_exponentials : add_exponentials;
+    return return_scan(cx, self, arg[1], scan, self->dtype, out);
 }
 
 /* The last of equals leads, and a NaN leads until the next one. */

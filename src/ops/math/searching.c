@@ -1,6 +1,5 @@
 /* Finding values among others, and counting them. */
 #include "ops/math/order.h"
-#include "ops/tensor/shapes.h"
 
 /* How many of the sorted keys are below this one, or not above it. As in PyTorch, a comparison with
  * a NaN sends the search up. */

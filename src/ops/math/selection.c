@@ -57,7 +57,7 @@ const wk_elementwise wk_fn_clamp = {
     3, 0, WK_CHECKS_NUMBERS, WK_REALS, WK_FOR_REALS(clamp), .prepare = choose_bounds};
 
 #define CLAMP_FORMS(name, numbers, tensors, function)                                              \
-    WK_ALL_FORMS(name, numbers, function);                                                         \
+    WK_COPYING_FORMS(name, name, "", ".out", numbers, ", *", function);                            \
     WK_FORMS(name##_tensor, name, ".Tensor", ".Tensor_out", tensors, ", *", function)
 #define NUMBER_BOUNDS ", Scalar? min=None, Scalar? max=None"
 #define TENSOR_BOUNDS ", Tensor? min=None, Tensor? max=None"
@@ -130,19 +130,9 @@ static wick_status prepare_fill(wick_ctx *cx, const wick_value *arg, wk_formula 
 }
 static const wk_elementwise masked_fill = {3, .prepare = prepare_fill};
 
-/* The result is row-major, whatever the operands are. */
-static wick_status fill_copy(WK_OP_PARAMETERS) {
-    wk_formula formula;
-    wk_tensor *result;
-    WK_CHECK(prepare_fill(cx, arg, &formula));
-    WK_CHECK(wk_evaluate(cx, &formula, &result));
-    WK_CHECK(wk_dense(cx, result, result->dtype, &result));
-    return wk_return(out, result);
-}
-
 #define MASKED_FILL(id, kind)                                                                      \
-    WK_OP_AS(id, "aten::masked_fill." kind "(Tensor self, Tensor mask, " kind " value) -> Tensor", \
-             fill_copy);                                                                           \
+    WK_ELEMENTWISE_ROW_MAJOR(id, "masked_fill." kind, "Tensor self, Tensor mask, " kind " value",  \
+                             masked_fill);                                                         \
     WK_ELEMENTWISE_IN_PLACE(id, "masked_fill_." kind, ", Tensor mask, " kind " value", masked_fill)
 MASKED_FILL(masked_fill_scalar, "Scalar");
 MASKED_FILL(masked_fill_tensor, "Tensor");
@@ -168,4 +158,5 @@ static wick_status fill_in_limits(WK_UNUSED wick_ctx *cx, const wick_value *arg,
 }
 static const wk_elementwise nan_to_num = {
     1, 3, WK_STRICT_OUT, WK_INEXACT, WK_FOR_INEXACT(nan_to_num), .prepare = fill_in_limits};
-WK_ALL_FORMS(nan_to_num, ", float? nan=None, float? posinf=None, float? neginf=None", nan_to_num);
+WK_COPYING_FORMS(nan_to_num, nan_to_num, "", ".out",
+                 ", float? nan=None, float? posinf=None, float? neginf=None", ", *", nan_to_num);

@@ -1,7 +1,6 @@
 /* Signs, magnitudes, and the parts of complex numbers. */
 #include "ops/math/loops.h"
 #include "ops/math/math.h"
-#include "ops/tensor/shapes.h"
 
 WK_I64_LOOP(copy, (x), x)
 WK_FLOAT_LOOPS(copy, (x), x)
@@ -113,7 +112,11 @@ static const wk_elementwise from_parts = {2,
                                           WK_FULL_FLOATS | 1 << WICK_F16,
                                           .c128 = from_parts_c128,
                                           .prepare = expect_one_dtype};
-static const wk_elementwise from_polar = {
-    2, 0, WK_COMPLEX_RESULT, WK_FULL_FLOATS, .c128 = from_polar_c128, .prepare = expect_one_dtype};
+static const wk_elementwise from_polar = {2,
+                                          0,
+                                          WK_COMPLEX_RESULT,
+                                          WK_FULL_FLOATS | 1 << WICK_F16,
+                                          .c128 = from_polar_c128,
+                                          .prepare = expect_one_dtype};
 WK_ELEMENTWISE(from_parts, "complex", "Tensor real, Tensor imag", from_parts);
 WK_ELEMENTWISE(from_polar, "polar", "Tensor abs, Tensor angle", from_polar);

@@ -3,7 +3,6 @@
 
 #include "ops/forms.h"
 #include "ops/math/order.h"
-#include "ops/tensor/shapes.h"
 
 typedef struct {
     wk_lines lines;

@@ -89,6 +89,8 @@ wick_status wk_logsumexp(wick_ctx *cx, const wk_tensor *self, wk_axes axes, bool
 WK_OP(logsumexp, "aten::" LOGSUMEXP) {
     wk_tensor *self = wk_as_tensor(arg[0]), *result;
     wk_axes axes;
+    WK_REQUIRE(wk_count(arg[1]) > 0 || arg[2].as.i || self->rank == 0, WICK_EVALUE,
+               "expected at least one dimension");
     WK_CHECK(wk_read_axes(cx, arg[1], self->rank, &axes));
     WK_CHECK(wk_logsumexp(cx, self, axes, arg[2].as.i, &result));
     return wk_return(out, result);

@@ -3,7 +3,6 @@
 #include "ops/math/fft.h"
 #include "ops/math/loops.h"
 #include "ops/math/math.h"
-#include "ops/tensor/support.h"
 
 typedef struct {
     int64_t length, hop, window_length;

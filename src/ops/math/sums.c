@@ -4,7 +4,6 @@
 #include "ops/forms.h"
 #include "ops/math/lines.h"
 #include "ops/math/loops.h"
-#include "ops/tensor/shapes.h"
 
 /* The setting of a sum is what it is divided by. */
 
@@ -125,10 +124,14 @@ static wick_status total_along(WK_OP_PARAMETERS) {
     return wk_return(out, result);
 }
 
-/* Without a `dtype`, the work is done in that of `out`. */
+extern const wk_op wk_op_mean_along;
+
+/* Without a `dtype`, the work is done in that of `out`, but there is still no mean of integers. */
 static wick_status total_into_out(WK_OP_PARAMETERS) {
     wick_value typed[] = {arg[0], arg[1], arg[2], arg[3], arg[4]};
-    if (wk_is_none(arg[3])) typed[3] = wk_int(wk_as_tensor(arg[4])->dtype);
+    bool is_refused =
+        site->op->data == &wk_op_mean_along && wk_dtype_is_integral(wk_operand_dtype(arg[0]));
+    if (wk_is_none(arg[3]) && !is_refused) typed[3] = wk_int(wk_as_tensor(arg[4])->dtype);
     return wk_run_into_out(cx, site, typed, out);
 }
 
@@ -158,6 +161,7 @@ static wick_status total_of_numbers(WK_OP_PARAMETERS) {
     WK_CHECK(WK_APPLY(cx, &present, wk_fn_eq, arg[0], arg[0]));
     WK_CHECK(WK_APPLY(cx, &result, wk_fn_where, wk_value_of(present), arg[0], wk_bool(false)));
     WK_CHECK(total(cx, SUM, result, axes, keepdim, arg[3], &result));
+    WK_CHECK(wk_expect_one_of(cx, result->dtype, is_mean ? WK_FLOATS : WK_ORDERED));
     if (is_mean) {
         WK_CHECK(wk_sum(cx, present, axes, keepdim, &count));
         WK_CHECK(WK_APPLY(cx, &result, wk_fn_div, wk_value_of(result), wk_value_of(count)));
@@ -172,7 +176,7 @@ WK_OP_AS(nanmean, "aten::nanmean" SKIPPING_NAN, total_of_numbers, .variant = MEA
 WK_OP(trace, "aten::trace(Tensor self) -> Tensor") {
     wk_tensor *self = wk_as_tensor(arg[0]), *result;
     WK_CHECK(wk_expect_rank(cx, self, "self", 2));
-    WK_CHECK(wk_expect_one_of(cx, self->dtype, WK_INTEGERS | WK_FULL_FLOATS | WK_COMPLEXES));
+    WK_CHECK(wk_expect_one_of(cx, self->dtype, WK_NUMBERS));
     WK_CHECK(wk_diagonal(cx, self, 0, 0, 1, &result));
     WK_CHECK(wk_sum(cx, result, WK_ALL_AXES, false, &result));
     return wk_return(out, result);

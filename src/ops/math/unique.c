@@ -1,6 +1,5 @@
 /* The distinct elements of a tensor, or its distinct slices along a dimension. */
 #include "ops/math/order.h"
-#include "ops/tensor/shapes.h"
 
 /* The slices, as rows of keys. */
 typedef struct {

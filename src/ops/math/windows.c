@@ -1,6 +1,5 @@
 /* The window functions of signal processing. */
 #include "ops/math/loops.h"
-#include "ops/tensor/support.h"
 
 enum { HANN, HAMMING, BLACKMAN, BARTLETT, KAISER };
 
@@ -36,7 +35,7 @@ static wick_status window(WK_OP_PARAMETERS) {
     wick_dtype dtype;
     wk_tensor *exact;
     WK_CHECK(wk_read_options(cx, arg + given, WICK_F32, &dtype));
-    WK_CHECK(wk_expect_one_of(cx, dtype, WK_INEXACT));
+    WK_CHECK(wk_expect_one_of(cx, dtype, WK_FLOATS));
     WK_CHECK(wk_empty(cx, WICK_F64, 1, &length, &exact));
     double *heights = wk_data(exact);
     double period = (double)(given < 2 || arg[1].as.i ? length : length - 1);
