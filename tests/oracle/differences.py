@@ -16,3 +16,8 @@ allow("(std|var)_mean", "is -?inf, not nan", "PyTorch's running mean makes NaN o
 allow("isin", f"{ACCEPTS}view size", "PyTorch can't flatten every layout")
 allow("stft", f"True]: {ACCEPTS}setStorage", "with align_to_window, PyTorch may count a frame too many")
 allow("frobenius_norm", "no such overload", "files from before PyTorch 2.0 call it")
+allow("norm", f"complex.*{ACCEPTS}Expected out tensor", "it makes its own `out` of the wrong dtype")
+allow("mode|nansum|blackman_window", f"{REFUSES}not implemented for complex", "complex only by accident")
+allow("pow|lerp", f"{REFUSES}.*(to hold it|to be written)", "PyTorch checks `out` only on some paths")
+allow("dist", f"{ACCEPTS}.*BComplex32", "PyTorch promotes to a dtype that it can't compute in")
+allow("fft_r?fftfreq", f"{REFUSES}n must not be negative", "PyTorch checks the result's size instead")

@@ -19,11 +19,11 @@ import warnings
 from collections import Counter, defaultdict
 from pathlib import Path
 
-import torch
-
 sys.dont_write_bytecode = True
+os.environ["TORCH_CPP_LOG_LEVEL"] = "ERROR"
 import drawing  # noqa: E402
 import judging  # noqa: E402
+import torch  # noqa: E402
 
 BATCH = 2000
 
@@ -43,6 +43,11 @@ def schema_fault(own, operator):
     theirs = without_aliases(operator._schema)
     same = without_aliases(torch._C.parse_schema(own)) == theirs
     return None if same else f"the schema should be {theirs}"
+
+
+def is_tensor_operator(schema):
+    """Not one of the language's, which change lists and dicts."""
+    return "Tensor" in schema and not re.search(r"\]\(\w!\)|Dict\(", schema)
 
 
 def full_name(schema):
@@ -133,7 +138,7 @@ def main():
     wanted = re.compile(rf"aten::({'|'.join(options.names)})_?(\.\w+)?")
     trial = Trial(options)
     for schema in subprocess.check_output([options.program], text=True).splitlines():
-        if "Tensor" not in schema or not wanted.fullmatch(full_name(schema)):
+        if not is_tensor_operator(schema) or not wanted.fullmatch(full_name(schema)):
             continue
         operator = pytorch_operator(schema)
         fault = schema_fault(schema, operator) if operator else "PyTorch has no such overload"

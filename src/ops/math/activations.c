@@ -66,7 +66,8 @@ WK_ELEMENTWISE(prelu, "prelu", "Tensor self, Tensor weight", prelu);
 
 static wick_status prepare_rrelu(wick_ctx *cx, const wick_value *arg, wk_formula *formula) {
     double lower = wk_to_double(arg[1]), upper = wk_to_double(arg[2]);
-    WK_REQUIRE(lower <= upper, WICK_EVALUE, "lower must not be above upper");
+    WK_REQUIRE(lower <= upper && arg[1].tag != WICK_COMPLEX && arg[2].tag != WICK_COMPLEX,
+               WICK_EVALUE, "expected real bounds, with lower <= upper");
     WK_REQUIRE(!arg[3].as.i, WICK_EUNSUPPORTED,
                "random slopes are for training; call eval() before saving the model");
     *formula = (wk_formula){&leaky_relu, {arg[0], wk_float((lower + upper) / 2)}};

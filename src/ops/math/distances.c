@@ -30,6 +30,7 @@ WK_OP(cosine_similarity,
     wk_axes axes;
     WK_CHECK(wk_result_type(cx, 2, arg, &dtype));
     WK_CHECK(wk_expect_one_of(cx, dtype, WK_FLOATS));
+    WK_REQUIRE(arg[3].as.f >= 0, WICK_EVALUE, "eps must not be negative");
     for (int i = 0; i < 2; i++) WK_CHECK(wk_broadcast(cx, &rank, sizes, wk_as_tensor(arg[i])));
     WK_CHECK(wk_read_axes(cx, arg[2], rank, &axes));
     wk_tensor *units[2], *norms, *cosines;

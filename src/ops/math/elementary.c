@@ -131,7 +131,7 @@ DECLARE(logit, ", float? eps=None",
 WK_F64_LOOP(normal_distribution, (x), (1 + erf(x / sqrt(2))) / 2)
 static const wk_elementwise normal_distribution = REAL_FUNCTION(1, .f64 = normal_distribution_f64);
 
-WK_FORMS_WITH_OUT(special_ndtr, "", normal_distribution);
+WK_ELEMENTWISE(special_ndtr, "special_ndtr", "Tensor self", normal_distribution);
 WK_FORMS_WITH_OUT(special_expit, "", wk_fn_sigmoid);
 WK_FORMS_WITH_OUT(special_logit, ", float? eps=None", logit_function);
 WK_FORMS_WITH_OUT(special_erf, "", erf_function);

@@ -15,9 +15,11 @@ static wick_status transform_all(wick_ctx *cx, wk_site *site, const request *tas
     bool is_forward = task->transform == WK_FORWARD || task->transform == WK_FROM_REAL;
     int last = task->count - 1;
     if (last < 0) {
-        WK_REQUIRE(task->transform <= WK_INVERSE && wk_dtype_is_complex((*signal)->dtype),
-                   WICK_EVALUE, "a real transform needs at least one dimension");
-        return wk_copy_as(cx, *signal, (*signal)->dtype, signal);
+        wick_dtype real = wk_real_dtype(wk_inexact_dtype((*signal)->dtype));
+        WK_REQUIRE(task->transform <= WK_INVERSE, WICK_EVALUE,
+                   "a real transform needs at least one dimension");
+        WK_CHECK(wk_expect_one_of(cx, real, WK_FULL_FLOATS));
+        return wk_copy_as(cx, *signal, wk_complex_dtype(real), signal);
     }
     for (int step = 0; step <= last; step++) {
         int i = is_forward ? last - step : step;
@@ -153,7 +155,8 @@ static wick_status shift_frequencies(WK_OP_PARAMETERS) {
     wk_tensor *self = wk_as_tensor(arg[0]), *result;
     wk_axes axes;
     WK_CHECK(wk_read_axes(cx, arg[1], self->rank, &axes));
-    WK_CHECK(wk_check_least_rank(cx, self, 1));
+    WK_REQUIRE(self->rank > 0 && (wk_is_none(arg[1]) || wk_count(arg[1]) > 0), WICK_EVALUE,
+               "expected at least one dimension to shift");
     WK_CHECK(wk_copy_as(cx, self, self->dtype, &result));
     for (int axis = 0; axis < self->rank; axis++)
         if (axes >> axis & 1)

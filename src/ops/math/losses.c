@@ -27,13 +27,18 @@ static wick_status weigh(wick_ctx *cx, wick_value weight, wk_tensor **losses) {
     static const wk_elementwise name = {2, parameters, .dtypes = WK_FLOATS, .f64 = name##_f64}
 
 LOSS(squared_error, 0, (x, y), (x - y) * (x - y));
-LOSS(absolute_error, 0, (x, y), fabs(x - y));
+
 LOSS(smooth_error, 1, (x, y, beta),
      fabs(x - y) < beta ? (x - y) * (x - y) / (2 * beta) : fabs(x - y) - beta / 2);
 LOSS(huber_error, 1, (x, y, delta),
      fabs(x - y) < delta ? (x - y) * (x - y) / 2 : delta * (fabs(x - y) - delta / 2));
 LOSS(divergence, 1, (x, y, is_logarithm),
      is_logarithm != 0 ? exp(y) * (y - x) : (y == 0 ? 0 : y * log(y)) - y * x);
+WK_F64_LOOP(absolute_error, (x, y), fabs(x - y))
+WK_C128_LOOP(absolute_error, (x, y), cabs(x - y))
+static const wk_elementwise absolute_error = {
+    2, 0, WK_REAL_RESULT, WK_INEXACT, .f64 = absolute_error_f64, .c128 = absolute_error_c128};
+
 LOSS(binary_entropy, 0, (x, y), (y - 1) * fmax(log1p(-x), -100) - y * fmax(log(x), -100));
 
 /* Takes self, target, reduction and the function's parameter, if it has one. */
@@ -78,9 +83,13 @@ static const wk_elementwise logit_entropy = {3, .dtypes = WK_FLOATS, .f64 = logi
 WK_OP(binary_cross_entropy_with_logits,
       "aten::binary_cross_entropy_with_logits(Tensor self, Tensor target, Tensor? weight=None, "
       "Tensor? pos_weight=None, int reduction=1) -> Tensor") {
-    wk_tensor *losses;
+    wk_tensor *target = wk_as_tensor(arg[1]), *losses;
     wick_value positive_weight = wk_is_none(arg[3]) ? wk_int(1) : arg[3];
+    WK_CHECK(wk_check_subtraction(cx, arg[1], positive_weight));
     WK_CHECK(WK_APPLY(cx, &losses, logit_entropy, arg[0], arg[1], positive_weight));
+    WK_CHECK(wk_expect_sizes(cx, target, "target", losses->rank, losses->sizes));
+    WK_CHECK(wk_check_can_store(cx, losses->dtype, target));
+    WK_CHECK(wk_dense(cx, losses, target->dtype, &losses));
     WK_CHECK(weigh(cx, arg[2], &losses));
     WK_CHECK(reduce(cx, arg[4].as.i, &losses));
     return wk_return(out, losses);

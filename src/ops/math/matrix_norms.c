@@ -39,7 +39,7 @@ static void make_rows_orthogonal(double complex *matrix, size_t rows, size_t col
 static wick_status singular_values(wick_ctx *cx, wk_tensor *matrices, wk_tensor **out) {
     int rank = matrices->rank;
     wick_dtype dtype = wk_real_dtype(matrices->dtype);
-    WK_CHECK(wk_expect_one_of(cx, dtype, WK_FULL_FLOATS));
+
     if (matrices->sizes[rank - 2] > matrices->sizes[rank - 1])
         WK_CHECK(wk_transpose(cx, matrices, -2, -1, &matrices));
     WK_CHECK(wk_copy_as(cx, matrices, WICK_C128, &matrices));
@@ -82,6 +82,8 @@ static wick_status matrix_norm(WK_OP_PARAMETERS) {
     norm_kind kind;
     wk_axes axes;
     WK_CHECK(read_kind(cx, arg[1], &kind));
+    if (kind.parts == SINGULAR_VALUES)
+        WK_CHECK(wk_expect_one_of(cx, self->dtype, WK_FULL_FLOATS | WK_COMPLEXES));
     WK_CHECK(wk_apply_norm_dtype(cx, arg[4], &self));
     if (wk_is_none(arg[2])) WK_CHECK(wk_expect_rank(cx, self, "the matrix", 2));
     WK_REQUIRE(wk_is_none(arg[2]) || wk_count(arg[2]) == 2, WICK_EVALUE,
@@ -102,6 +104,8 @@ static wick_status matrix_norm(WK_OP_PARAMETERS) {
                  ? singular_values(cx, self, &norms)
                  : wk_vector_norm(cx, self, kind.inner, kind.parts == ROWS ? across : down, true,
                                   &norms));
+    /* The largest of no norms is 0. */
+    if (kind.outer > 0 && self->numel == 0) kind.outer = 1;
     WK_CHECK(wk_vector_norm(cx, norms, kind.outer, down | across, false, &norms));
     if (arg[3].as.i) WK_CHECK(wk_reshape(cx, norms, rank, kept_sizes, &norms));
     return wk_return(out, norms);

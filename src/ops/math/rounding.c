@@ -34,7 +34,7 @@ static const wk_elementwise to_decimals = {1, 1, WK_STRICT_OUT, WK_FLOATS,
 static wick_status prepare_decimals(WK_UNUSED wick_ctx *cx, const wick_value *arg,
                                     wk_formula *formula) {
     double decimals = (double)arg[1].as.i, scale = copysign(pow(10, fabs(decimals)), decimals);
-    formula->function = decimals == 0 ? &wk_fn_round : &to_decimals;
+    formula->function = &to_decimals;
     formula->input[1] = wk_float(wk_operand_dtype(arg[0]) == WICK_F64 ? scale : (float)scale);
     return WICK_OK;
 }

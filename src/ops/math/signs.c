@@ -74,7 +74,7 @@ WK_F64_LOOP(angle, (x), isnan(x) ? x : x < 0 ? WK_PI : 0)
 WK_C128_LOOP(angle, (x), carg(x))
 static const wk_elementwise angle = {
     1, 0, WK_TO_FLOAT | WK_REAL_RESULT, WK_INEXACT, .f64 = angle_f64, .c128 = angle_c128};
-WK_FORMS_WITH_OUT(angle, "", angle);
+WK_ELEMENTWISE_ROW_MAJOR(angle, "angle", "Tensor self", angle);
 
 WK_C128_LOOP(conj, (x), conj(x))
 const wk_elementwise wk_fn_conj = {

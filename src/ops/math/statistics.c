@@ -76,21 +76,32 @@ static void log_sum_exp(const wk_line *line, void *result) {
     *(double *)result = isinf(largest) ? largest : largest + log(sum);
 }
 
+static void complex_log_sum_exp(const wk_line *line, void *result) {
+    const double complex *z = line->elements;
+    double largest = -INFINITY;
+    double complex sum = 0;
+    for (size_t i = 0; i < line->length; i++) largest = wk_larger(largest, creal(z[i]));
+    for (size_t i = 0; i < line->length; i++) sum += cexp(z[i] - largest);
+    *(double complex *)result = largest + clog(sum);
+}
+
 wick_status wk_logsumexp(wick_ctx *cx, const wk_tensor *self, wk_axes axes, bool keepdim,
                          wk_tensor **out) {
-    static const wk_fold fold = {WICK_F64, WICK_F64, log_sum_exp};
+    static const wk_fold reals = {WICK_F64, WICK_F64, log_sum_exp},
+                         complexes = {WICK_C128, WICK_C128, complex_log_sum_exp};
+    const wk_fold *fold = wk_dtype_is_complex(self->dtype) ? &complexes : &reals;
     wk_lines lines;
-    WK_CHECK(wk_expect_one_of(cx, self->dtype, WK_ORDERED));
+    WK_CHECK(wk_expect_one_of(cx, self->dtype, WK_COMMON_DTYPES));
     WK_CHECK(wk_lines_of(cx, self, axes, keepdim, &lines));
-    return wk_fold_lines(cx, &lines, &fold, 0, wk_inexact_dtype(self->dtype), out);
+    return wk_fold_lines(cx, &lines, fold, 0, wk_inexact_dtype(self->dtype), out);
 }
 
 #define LOGSUMEXP "logsumexp(Tensor self, int[1] dim, bool keepdim=False) -> Tensor"
 WK_OP(logsumexp, "aten::" LOGSUMEXP) {
     wk_tensor *self = wk_as_tensor(arg[0]), *result;
     wk_axes axes;
-    WK_REQUIRE(wk_count(arg[1]) > 0 || arg[2].as.i || self->rank == 0, WICK_EVALUE,
-               "expected at least one dimension");
+    WK_REQUIRE(wk_count(arg[1]) > 0 || arg[2].as.i || self->rank == 0 || self->numel == 0,
+               WICK_EVALUE, "expected at least one dimension");
     WK_CHECK(wk_read_axes(cx, arg[1], self->rank, &axes));
     WK_CHECK(wk_logsumexp(cx, self, axes, arg[2].as.i, &result));
     return wk_return(out, result);
