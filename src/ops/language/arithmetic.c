@@ -92,9 +92,9 @@ static wick_status divide_with_remainder(WK_OP_PARAMETERS) {
         rest = fmod(a, b);
         if (rest != 0 && (a < 0) != (b < 0)) rest += b;
         quotient = (a - rest) / b;
-    } else { /* PyTorch rounds the mixed overloads this way */
-        quotient = floor(a / b);
-        rest = a - quotient * b;
+    } else { /* PyTorch's mixed overloads go through float32 */
+        quotient = floorf((float)a / (float)b);
+        rest = (float)a - quotient * (float)b;
     }
     out[0] = wk_float(quotient);
     out[1] = wk_float(rest);

@@ -22,8 +22,7 @@ static number_style choose_style(const double *numbers, int64_t count) {
     for (int64_t i = 0; i < count; i++) {
         if (!isfinite(numbers[i])) continue;
         all_whole &= numbers[i] == ceil(numbers[i]);
-        /* Only the first, and positive ones, can raise the greatest: PyTorch's widths do so. */
-        if (isinf(least) || numbers[i] > greatest) greatest = fabs(numbers[i]);
+        greatest = fmax(greatest, fabs(numbers[i]));
         least = fmin(least, fabs(numbers[i]));
     }
     int low = (int)digits_before_point(isinf(least) ? 0 : least);

@@ -39,16 +39,17 @@ static size_t clamped(int64_t position, size_t length) {
 }
 
 /* self[start:end] of a searching method, where an `end` of -1 is the very end. */
-static span window_of(const wick_value *arg) {
+static span window_of(const wick_value *arg, bool open_if_reversed) {
     span text = span_of(arg[0]);
     int64_t length = (int64_t)text.length, start = arg[2].as.i, end = arg[3].as.i;
     size_t first = clamped(start < 0 ? start + length : start, text.length);
     size_t limit = clamped(end < 0 ? end + length + 1 : end, text.length);
-    return from(before(text, WK_MAX(first, limit)), first);
+    if (limit < first) limit = open_if_reversed ? text.length : first;
+    return from(before(text, limit), first);
 }
 
 static wick_status find(WK_OP_PARAMETERS) {
-    span window = window_of(arg);
+    span window = window_of(arg, false);
     size_t at = search(window, span_of(arg[1]), site->op->variant);
     if (at != NOT_FOUND)
         return wk_return_value(out, wk_int(window.bytes + at - span_of(arg[0]).bytes));
@@ -56,8 +57,9 @@ static wick_status find(WK_OP_PARAMETERS) {
     return wk_return_value(out, wk_int(-1));
 }
 
+/* In TorchScript these two ignore an end that lies before the start. */
 static wick_status has_at_edge(WK_OP_PARAMETERS) {
-    span window = window_of(arg), sought = span_of(arg[1]);
+    span window = window_of(arg, true), sought = span_of(arg[1]);
     if (sought.length > window.length) return wk_return_value(out, wk_bool(false));
     size_t at = site->op->variant == FROM_RIGHT ? window.length - sought.length : 0;
     return wk_return_value(out,
@@ -66,7 +68,7 @@ static wick_status has_at_edge(WK_OP_PARAMETERS) {
 
 /* A match has to start in the window, but may end beyond it. */
 static wick_status count_matches(WK_OP_PARAMETERS) {
-    span text = span_of(arg[0]), window = window_of(arg), sought = span_of(arg[1]);
+    span text = span_of(arg[0]), window = window_of(arg, false), sought = span_of(arg[1]);
     span rest = from(text, (size_t)(window.bytes - text.bytes));
     if (sought.length == 0) return wk_return_value(out, wk_int((int64_t)window.length + 1));
     int64_t count = 0;
