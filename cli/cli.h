@@ -45,6 +45,11 @@ typedef struct cli_command {
 } cli_command;
 
 extern const cli_command cli_run_command, cli_inspect_command, cli_bench_command;
+extern const cli_command cli_backport_command, cli_check_command;
+
+/* The exit status after a function that was given --for-pytorch, which may name no release
+ * (backport.c). */
+int cli_mobile_outcome(const cli *run, wick_status status);
 
 /* ---- Options (options.c) ---- */
 

@@ -408,7 +408,29 @@ WICK_API wick_status wick_state_dict(wick_ctx *cx, wick_value model, wick_value 
 WICK_API wick_status wick_load_state_dict(wick_ctx *cx, wick_value model, wick_value state_dict,
                                           wick_value *report);
 
-/* ---- Mobile bytecode ---- */
+/* ---- Mobile bytecode ----
+ *
+ * These need no PyTorch and no source in the file, and work for operators that wick can't run.
+ * `pytorch` names a release, as in "1.10". What they leave out of a file is reported as a
+ * WICK_EVENT_WARNING. An output file appears whole or not at all, and may replace the input. */
+
+/* Writes a .ptl file as an older version of bytecode. Give `version`, from 4 to 8, and a NULL
+ * `pytorch`: it is written for the oldest release that reads that version, with a warning for each
+ * thing that the release lacks. Or give 0 and `pytorch`: that picks the version, and the call fails
+ * if the release couldn't run the result. */
+WICK_API wick_status wick_backport(wick_ctx *cx, const char *input, const char *output, int version,
+                                   const char *pytorch);
+/* The same from memory, to a value of bytes. */
+WICK_API wick_status wick_backport_memory(wick_ctx *cx, const void *data, size_t size, int version,
+                                          const char *pytorch, wick_value *out);
+/* Writes a model of any format as a .ptl file that `pytorch` can run, or fails. With NULL, that is
+ * the newest release. */
+WICK_API wick_status wick_convert_model(wick_ctx *cx, const char *input, const char *output,
+                                        const char *pytorch);
+/* A list of every reason why that release's mobile runtime, or with NULL this build of wick, can't
+ * run a model file. Each is a dict with "kind" and "message"; docs/mobile.md has the kinds. */
+WICK_API wick_status wick_check(wick_ctx *cx, const char *path, const char *pytorch,
+                                wick_value *out);
 
 #ifdef __cplusplus
 }

@@ -22,6 +22,10 @@ target_link_libraries(wick_objects PRIVATE wick_flags ${dependencies})
 target_include_directories(wick_objects SYSTEM PRIVATE ${JSON_C_INCLUDE_DIR})
 target_compile_definitions(wick_objects PRIVATE WICK_BUILDING)
 
+include(mobile/signatures.cmake)
+wick_embed_signatures(${CMAKE_CURRENT_BINARY_DIR}/mobile/signatures.inc)
+set_property(SOURCE mobile/signatures.c PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/mobile)
+
 add_library(wick_static STATIC $<TARGET_OBJECTS:wick_objects> ${WICK_KERNEL_OBJECTS})
 add_library(wick_shared SHARED $<TARGET_OBJECTS:wick_objects> ${WICK_KERNEL_OBJECTS})
 foreach(library wick_static wick_shared)

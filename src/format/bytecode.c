@@ -56,16 +56,18 @@ bool wk_is_script_class(const char *name) {
     return strncmp(name, prefix, sizeof prefix - 1) == 0 && !wk_is_native_class(name);
 }
 
+void wk_flat_function_free(wick_ctx *cx, wk_flat_function *function) {
+    WK_VECTOR_FREE(cx, &function->instructions);
+    WK_VECTOR_FREE(cx, &function->operators);
+    WK_VECTOR_FREE(cx, &function->types);
+    WK_VECTOR_FREE(cx, &function->arguments);
+    WK_VECTOR_FREE(cx, &function->results);
+    wk_values_free(cx, &function->constants);
+}
+
 void wk_bytecode_free(wick_ctx *cx, wk_bytecode *model) {
-    for (size_t i = 0; i < model->functions.count; i++) {
-        wk_flat_function *function = model->functions.items[i];
-        WK_VECTOR_FREE(cx, &function->instructions);
-        WK_VECTOR_FREE(cx, &function->operators);
-        WK_VECTOR_FREE(cx, &function->types);
-        WK_VECTOR_FREE(cx, &function->arguments);
-        WK_VECTOR_FREE(cx, &function->results);
-        wk_values_free(cx, &function->constants);
-    }
+    for (size_t i = 0; i < model->functions.count; i++)
+        wk_flat_function_free(cx, model->functions.items[i]);
     WK_VECTOR_FREE(cx, &model->functions);
     wk_release(cx, model->root);
     wk_release(cx, model->source_constants);

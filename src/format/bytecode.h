@@ -117,6 +117,7 @@ typedef struct wk_bytecode {
     wk_arena arena; /* of the functions and all names */
 } wk_bytecode;
 
+void wk_flat_function_free(wick_ctx *cx, wk_flat_function *function);
 void wk_bytecode_free(wick_ctx *cx, wk_bytecode *model);
 
 /* ---- Building. Names are copied and values borrowed ---- */
@@ -167,6 +168,9 @@ wick_status wk_bytecode_write(wick_ctx *cx, void *model, wk_sink sink);
 
 static inline const char *wk_version_record(const wk_bytecode *model) {
     return model->version_in_data_folder ? ".data/version" : "version";
+}
+static inline bool wk_format_is_mobile(wk_format format) {
+    return format == WK_FORMAT_BYTECODE || format == WK_FORMAT_FLATBUFFER;
 }
 static inline bool wk_is_jump(wk_opcode opcode) {
     return opcode == WK_BC_JF || opcode == WK_BC_JMP || opcode == WK_BC_LOOP;

@@ -1,5 +1,6 @@
 #include "import/upgrade.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { FILL_ARGUMENT = 1, DTYPE_ARGUMENT = 2, STEPS_ARGUMENT = 2, OLD_STEPS = 100 };
@@ -131,6 +132,14 @@ static const upgrader *find_upgrader(int64_t file_version, const char *full_name
         if (file_version < upgraders[i].changed_in && strcmp(full_name, upgraders[i].name) == 0)
             return &upgraders[i];
     return NULL;
+}
+
+wick_status wk_check_file_version(wick_ctx *cx, int64_t file_version) {
+    WK_REQUIRE(file_version <= WK_NEWEST_FILE_VERSION, WICK_EUNSUPPORTED,
+               "file-format version %" PRId64 " is newer than this wick, which reads up to %d; "
+               "update wick, or save the model with an older PyTorch",
+               file_version, WK_NEWEST_FILE_VERSION);
+    return WICK_OK;
 }
 
 bool wk_is_upgraded(int64_t file_version, const char *full_name) {

@@ -12,6 +12,9 @@
 /* The newest file-format version whose operators wick knows. */
 enum { WK_NEWEST_FILE_VERSION = 10 };
 
+/* Refuses, with the way out, a later one. */
+wick_status wk_check_file_version(wick_ctx *cx, int64_t file_version);
+
 /* Whether the overload meant something else in a file of that version. */
 bool wk_is_upgraded(int64_t file_version, const char *full_name);
 

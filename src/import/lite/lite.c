@@ -1,6 +1,5 @@
 #include "import/lite/lite.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "import/lite/parts.h"
@@ -25,10 +24,7 @@ static wick_status declare_method(wick_ctx *cx, wk_program *program, const char 
 
 static wick_status import_flat(wick_ctx *cx, wk_bytecode *model, wk_import *import) {
     wk_program *program = import->program;
-    WK_REQUIRE(model->file_version <= WK_NEWEST_FILE_VERSION, WICK_EUNSUPPORTED,
-               "file-format version %" PRId64 " is newer than this wick, which reads up to %d; "
-               "update wick, or save the model with an older PyTorch",
-               model->file_version, WK_NEWEST_FILE_VERSION);
+    WK_CHECK(wk_check_file_version(cx, model->file_version));
     program->bytecode_version = model->version;
     program->file_version = model->file_version;
     for (size_t i = 0; i < model->functions.count; i++)
