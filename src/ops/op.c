@@ -64,7 +64,9 @@ static wick_status wrong_kind(wick_ctx *cx, const wk_param *param, const char *p
 
 wick_status wk_op_admit(wick_ctx *cx, const wk_param *param, wick_value argument) {
     if (WK_UNLIKELY(!(param->kinds >> argument.tag & 1)))
-        return wrong_kind(cx, param, "", argument);
+        return param->type->kind == WK_TYPE_BOOL && wk_is_truth(argument)
+                   ? WICK_OK
+                   : wrong_kind(cx, param, "", argument);
     if (argument.tag == WICK_TENSOR)
         return param->writes ? wk_tensor_write(cx, wk_as_tensor(argument)) : WICK_OK;
     if (argument.tag != WICK_LIST || param->item_kinds == UINT32_MAX) return WICK_OK;

@@ -109,6 +109,12 @@ wick_status wk_expect_sizes(wick_ctx *cx, const wk_tensor *tensor, const char *n
 
 /* ---- Calling ---- */
 
+/* Whether it will do as a bool. The ints 0 and 1 will, since isnan and isinf give those. */
+static inline bool wk_is_truth(wick_value value) {
+    return WK_LIKELY(value.tag == WICK_BOOL) ||
+           (value.tag == WICK_INT && (uint64_t)value.as.i <= 1);
+}
+
 /* What the VM does to one argument before an operator runs, as described above. */
 wick_status wk_op_admit(wick_ctx *cx, const wk_param *param, wick_value argument);
 /* Runs an operator once, outside compiled code, with all of its arguments. `*out` is None for no

@@ -163,7 +163,7 @@ static inline wick_status next_turn(wick_ctx *cx, wick_value *registers, const w
     wick_value *turn = &registers[at->target], *parameters = &registers[at->operands[0].source];
     if (WK_UNLIKELY(turn[1].tag != WICK_INT))
         return wrong_kind(cx, "an int for the length of a loop", turn[1]);
-    if (WK_UNLIKELY(turn[2].tag != WICK_BOOL))
+    if (WK_UNLIKELY(!wk_is_truth(turn[2])))
         return wrong_kind(cx, "a bool for the condition of a loop", turn[2]);
     *goes_on = turn[2].as.i && turn->as.i < turn[1].as.i;
     if (!*goes_on) {
@@ -211,7 +211,7 @@ static wick_status execute(wick_ctx *cx, wk_instance *instance, wk_code *code, w
         switch (at->opcode) {
         case WK_RUN_OP: st = run_operator(cx, registers, at); break;
         case WK_JUMP_UNLESS:
-            if (WK_UNLIKELY(operand(registers, at, 0).tag != WICK_BOOL))
+            if (WK_UNLIKELY(!wk_is_truth(operand(registers, at, 0))))
                 st = wrong_kind(cx, "a bool for a condition", operand(registers, at, 0));
             if (!operand(registers, at, 0).as.i) next = start + at->jump;
             break;

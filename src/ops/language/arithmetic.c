@@ -185,11 +185,13 @@ WK_SCALAR_PAIR_OP(number_max, "prim::max", "Scalar", extreme, .variant = WK_GREA
 
 #define BITWISE_OPS(id, sign)                                                                      \
     static wick_status id##_bits(WK_OP_PARAMETERS) {                                               \
-        *out = (wick_value){arg[0].tag, {.i = arg[0].as.i sign arg[1].as.i}};                      \
+        *out = (wick_value){site->op->variant, {.i = arg[0].as.i sign arg[1].as.i}};               \
         return WICK_OK;                                                                            \
     }                                                                                              \
-    WK_PAIR_OP(number_##id, "aten::__" #id "__", bool, bool, bool, "bool", id##_bits);             \
-    WK_PAIR_OP(number_##id, "aten::__" #id "__", int, int, int, "int", id##_bits)
+    WK_PAIR_OP(number_##id, "aten::__" #id "__", bool, bool, bool, "bool", id##_bits,              \
+               .variant = WICK_BOOL);                                                              \
+    WK_PAIR_OP(number_##id, "aten::__" #id "__", int, int, int, "int", id##_bits,                  \
+               .variant = WICK_INT)
 BITWISE_OPS(and, &);
 BITWISE_OPS(or, |);
 BITWISE_OPS(xor, ^);

@@ -141,16 +141,19 @@ WK_MIXED_PAIR_OPS(number_log, "aten::log", int, complex, "complex", log_in_base)
 WK_MIXED_PAIR_OPS(number_log, "aten::log", float, complex, "complex", log_in_base);
 WK_SCALAR_PAIR_OP(number_log, "aten::log.Scalar_Scalar", "float", log_in_base);
 
-#define CLASSIFYING_OPS(id, joined)                                                                \
+/* Despite their schemas, PyTorch's isnan and isinf of a float give the int 0 or 1. */
+#define CLASSIFYING_OPS(id, joined, float_result)                                                  \
     static wick_status number_##id(WK_OP_PARAMETERS) {                                             \
         double _Complex z = wk_number_as_complex(arg[0]);                                          \
-        return wk_return_value(out, wk_bool(id(creal(z)) joined id(cimag(z))));                    \
+        bool answer = id(creal(z)) joined id(cimag(z));                                            \
+        return wk_return_value(out,                                                                \
+                               arg[0].tag == WICK_FLOAT ? float_result(answer) : wk_bool(answer)); \
     }                                                                                              \
     WK_OP_AS(number_##id##_float, "aten::" #id ".float(float a) -> bool", number_##id);            \
     WK_OP_AS(number_##id##_complex, "aten::" #id ".complex(complex a) -> bool", number_##id)
-CLASSIFYING_OPS(isnan, ||);
-CLASSIFYING_OPS(isinf, ||);
-CLASSIFYING_OPS(isfinite, &&);
+CLASSIFYING_OPS(isnan, ||, wk_int);
+CLASSIFYING_OPS(isinf, ||, wk_int);
+CLASSIFYING_OPS(isfinite, &&, wk_bool);
 
 WK_OP(number_modf, "aten::modf(float a) -> (float, float)") {
     double whole;

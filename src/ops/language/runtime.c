@@ -65,6 +65,27 @@ WK_OP_AS(mode_autocast, "aten::is_autocast_enabled() -> bool", fixed_answer);
 WK_OP_AS(mode_autocast_cpu, "aten::is_autocast_cpu_enabled() -> bool", fixed_answer);
 WK_OP_AS(mode_vulkan, "aten::is_vulkan_available() -> bool", fixed_answer);
 
+/* ---- torch.autograd.profiler.record_function, which has no profiler to tell ---- */
+
+#define RECORD_CLASS "__torch__.torch.classes.profiler._RecordFunction"
+
+WK_OP(profiler_enter,
+      "profiler::_record_function_enter_new(str name, str? args=None) -> " RECORD_CLASS) {
+    return wk_record_new(cx, RECORD_CLASS, wk_none(), out);
+}
+
+WK_OP(profiler_enter_old, "profiler::_record_function_enter(str name, str? args=None) -> Tensor") {
+    wk_tensor *handle;
+    WK_CHECK(wk_scalar_tensor(cx, WICK_U8, wk_int(0), &handle));
+    return wk_return(out, handle);
+}
+
+static wick_status leave_record(WK_OP_PARAMETERS) { return WICK_OK; }
+WK_OP_AS(profiler_exit,
+         "profiler::_record_function_exit._RecordFunction(" RECORD_CLASS " record) -> ()",
+         leave_record);
+WK_OP_AS(profiler_exit_old, "profiler::_record_function_exit(Tensor handle) -> ()", leave_record);
+
 /* ---- Enums and module containers ---- */
 
 wick_status wk_enum_field(wick_ctx *cx, wick_value member, size_t slot, wick_value *out) {
