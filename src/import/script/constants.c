@@ -34,12 +34,6 @@ static wick_status named_constant(wick_ctx *cx, const wk_unit *unit, wk_span nam
     return WICK_OK;
 }
 
-static wick_status tag_container(wick_ctx *cx, wick_value container, const wk_type *type) {
-    wk_text text = {0};
-    wk_text_type(cx, &text, type);
-    return wk_string_from_text(cx, &text, &wk_as_seq(container)->tag);
-}
-
 /* `type` is that of the container, or NULL. */
 static wick_status container(wick_ctx *cx, wk_unit *unit, const wk_expression *literal,
                              wick_kind kind, const wk_type *type, wick_value *out) {
@@ -57,7 +51,7 @@ static wick_status container(wick_ctx *cx, wk_unit *unit, const wk_expression *l
             WK_TRY(wk_dict_set(cx, dict, wk_items(items)[i], wk_items(items)[i + 1]));
         wk_assign(cx, &items, dict);
     }
-    if (type && kind != WICK_TUPLE) WK_TRY(tag_container(cx, items, type));
+    if (type && kind != WICK_TUPLE) WK_TRY(wk_type_tag(cx, type, &wk_as_seq(items)->tag));
     if (type && type->cls && type->count == at)
         wk_seq_set_class(cx, items, type->cls, unit->import->hold);
     *out = wk_retain(items);
