@@ -36,8 +36,10 @@ static const unsigned char widest_tile[MAX_ROWS] = {2, 1, 1};
 enum {
     MAX_WIDTH = MAX_PANELS * WK_PANEL,
     MAX_VECTORS = MAX_PANELS * PANEL_VECTORS,
-    DEPTH_BLOCK = 1024,     /* a panel's slice stays in cache while the row tiles pass over it */
-    BLOCK_FLOATS = 48 << 10 /* of `a`, which stay in the second-level cache for all the panels */
+    TALL = 4,               /* rows */
+    TURN = 4,               /* steps of depth */
+    DEPTH_BLOCK = 512,      /* a panel's slice stays in cache while the row tiles pass over it */
+    BLOCK_FLOATS = 24 << 10 /* of `a`, which stay in the second-level cache for all the panels */
 };
 
 /* Where a tile's operands start, and what to do with `c` before and after. */
@@ -57,8 +59,8 @@ typedef vf32 tile_sums[MAX_ROWS][MAX_VECTORS];
 #define FOR_EACH_SUM(r, v)                                                                         \
     WK_UNROLL for (int r = 0; r < rows; r++) WK_UNROLL for (int v = 0; v < vectors; v++)
 
-/* Adds one step of depth. Whichever operand needs fewer registers is the one held in them. */
-WK_INLINE void add_products(tile_sums sums, int rows, int vectors, const float *a, size_t a_stride,
+/* Adds step `k` of the depth. Whichever operand needs fewer registers is the one held in them. */
+WK_INLINE void add_products(tile_sums sums, int rows, int vectors, const float *const *a, size_t k,
                             const gemm_weight *weights, size_t panel_stride) {
     vf32 left[MAX_ROWS], right[MAX_VECTORS];
     int outer = rows < vectors ? vectors : rows, inner = rows < vectors ? rows : vectors;
@@ -67,36 +69,51 @@ WK_INLINE void add_products(tile_sums sums, int rows, int vectors, const float *
         WK_UNROLL
         for (int j = 0; j < inner; j++) {
             int r = rows < vectors ? j : i, v = rows < vectors ? i : j;
-            if (v == 0) left[r] = vf_splat(a[r * a_stride]);
+            if (v == 0) left[r] = vf_splat(a[r][k]);
             if (r == 0)
                 right[v] = load_weights(weights + v / PANEL_VECTORS * panel_stride +
                                         v % PANEL_VECTORS * VF_LANES);
-            if (r == 0 && rows > 1) right[v] = vf_in_register(right[v]);
-            sums[r][v] = vf_fma(left[r], right[v], sums[r][v]);
+
+            sums[r][v] = rows > 1 ? vf_fma_in_place(left[r], right[v], sums[r][v])
+                                  : vf_fma(left[r], right[v], sums[r][v]);
         }
     }
 }
 
-WK_INLINE void compute_tile(const tile *t, int rows, int vectors) {
-    size_t a_stride = t->a_stride, panel_stride = t->panel_stride, c_stride = t->c_stride;
+/* A tall tile is bound by arithmetic, and takes several steps a turn to leave the most of the
+ * processor's front end to a thread that shares the core. */
+WK_INLINE void add_depth(const tile *t, tile_sums sums, int rows, int vectors) {
     const gemm_weight *weights = t->weights;
+    size_t panel_stride = t->panel_stride, rest = rows >= TALL ? t->depth % TURN : t->depth;
+    uintptr_t upcoming = t->upcoming, upcoming_step = TURN * t->upcoming_step;
+    const float *a[MAX_ROWS];
+    WK_UNROLL
+    for (int r = 0; r < rows; r++) a[r] = t->a + r * t->a_stride;
+    for (const float *end = a[0] + (t->depth - rest); a[0] != end; weights += TURN * WK_PANEL) {
+        __builtin_prefetch((const void *)(upcoming += upcoming_step), 0, 2);
+        WK_UNROLL
+        for (size_t k = 0; k < TURN; k++)
+            add_products(sums, rows, vectors, a, k, weights + k * WK_PANEL, panel_stride);
+        WK_UNROLL
+        for (int r = 0; r < rows; r++) {
+            a[r] += TURN;
+            __asm__(""
+                    : "+r"(a[r])); /* or GCC keeps an offset for every row and step, and spills */
+        }
+    }
+    for (size_t k = 0; k < rest; k++, weights += WK_PANEL)
+        add_products(sums, rows, vectors, a, k, weights, panel_stride);
+}
+
+WK_INLINE void compute_tile(const tile *t, int rows, int vectors) {
+    size_t c_stride = t->c_stride;
     float *c = t->c;
-    uintptr_t upcoming = t->upcoming, upcoming_step = t->upcoming_step;
     tile_sums sums;
     FOR_EACH_SUM(r, v) sums[r][v] = vf_load(t->bias + v * VF_LANES);
     if (t->accumulate) {
         FOR_EACH_SUM(r, v) sums[r][v] += vf_load(c + r * c_stride + v * VF_LANES);
     }
-    const float *a = t->a, *end = a + t->depth;
-    /* Two steps a turn leave more of the processor's front end to a thread that shares the core. */
-    for (const float *last = end - t->depth % 2; rows >= 4 && a < last;
-         a += 2, weights += 2 * WK_PANEL) {
-        if (rows >= 5) __builtin_prefetch((const void *)(upcoming += 2 * upcoming_step), 0, 2);
-        add_products(sums, rows, vectors, a, a_stride, weights, panel_stride);
-        add_products(sums, rows, vectors, a + 1, a_stride, weights + WK_PANEL, panel_stride);
-    }
-    for (; a < end; a++, weights += WK_PANEL)
-        add_products(sums, rows, vectors, a, a_stride, weights, panel_stride);
+    add_depth(t, sums, rows, vectors);
     if (t->clamp) {
         FOR_EACH_SUM(r, v) sums[r][v] = vf_clamp(sums[r][v], t->low, t->high);
     }
@@ -148,11 +165,11 @@ static __attribute__((noinline)) void compute_edge(tile *t, size_t rows, size_t 
 /* Only the first tile of rows waits for its weights. So all of them share the fetching of the next
  * panels' weights, by this many bytes for each step of depth. */
 WK_INLINE size_t prefetch_step(size_t rows, size_t panels) {
-    enum { CACHE_LINE = 64 };
+    enum { MOST = 64 / TURN }; /* a cache line for each turn */
     if (rows <= MAX_ROWS) return 0;
     size_t tile_count = (rows + MAX_ROWS - 1) / MAX_ROWS;
     size_t step = (panels * WK_PANEL * sizeof(gemm_weight) + tile_count - 1) / tile_count;
-    return step < CACHE_LINE ? step : CACHE_LINE;
+    return step < MOST ? step : MOST;
 }
 
 /* Adds `depth` steps, from step `k` on, to the rows [first_row, end_row). */
@@ -203,7 +220,7 @@ static __attribute__((noinline)) void multiply_in_blocks(const wk_gemm *g, size_
 WK_INLINE void multiply(const wk_gemm *g, size_t first_panel, size_t end_panel) {
     if (g->rows == 0) return;
     uint64_t mode = g->flushed ? 0 : wk_fp_flush_denormals();
-    if (g->depth <= DEPTH_BLOCK && g->rows * g->depth <= BLOCK_FLOATS)
+    if (g->rows <= MAX_ROWS || (g->depth <= DEPTH_BLOCK && g->rows * g->depth <= BLOCK_FLOATS))
         multiply_block(g, 0, g->depth, 0, g->rows, first_panel, end_panel);
     else
         multiply_in_blocks(g, first_panel, end_panel);

@@ -35,11 +35,8 @@ WK_INLINE void add_terms(terms t, size_t from, size_t to, int vectors, sums now,
         FOR_EACH_VECTOR(v) {
             vf32 weight = load_weights(weights + v / PANEL_VECTORS * t.gate_stride +
                                        v % PANEL_VECTORS * VF_LANES);
-            if (next) {
-                weight = vf_in_register(weight);
-                next[v] = vf_fma(next_h, weight, next[v]);
-            }
-            now[v] = vf_fma(h, weight, now[v]);
+            if (next) next[v] = vf_fma_in_place(next_h, weight, next[v]);
+            now[v] = next ? vf_fma_in_place(h, weight, now[v]) : vf_fma(h, weight, now[v]);
         }
     }
 }

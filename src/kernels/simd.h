@@ -45,6 +45,10 @@
 #include "kernels/simd/scalar.h"
 #endif
 
+#if VF_LANES == 8 || (VF_LANES == 16 && !defined(WK_EMULATE_ISAS))
+#define VF_X86_REGISTERS /* a vf32 is one of them */
+#endif
+
 typedef int32_t vi32 __attribute__((vector_size(4 * VF_LANES)));
 typedef uint32_t vu32 __attribute__((vector_size(4 * VF_LANES)));
 
@@ -76,10 +80,21 @@ WK_INLINE void vf_store_up_to(float *p, vf32 a, size_t n) {
 
 /* For a loaded vector with several uses, which the compiler might otherwise load for each. */
 WK_INLINE vf32 vf_in_register(vf32 a) {
-#if defined(__x86_64__) && (VF_LANES == 8 || defined(__AVX512F__))
+#ifdef VF_X86_REGISTERS
     __asm__("" : "+v"(a));
 #endif
     return a;
+}
+
+/* vf_fma with all three in registers, and the result in that of `sum`. In a loop that needs nearly
+ * all of x86's registers, GCC would otherwise move the sums around among them. */
+WK_INLINE vf32 vf_fma_in_place(vf32 a, vf32 b, vf32 sum) {
+#ifdef VF_X86_REGISTERS
+    __asm__("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+#else
+    return vf_fma(a, b, sum);
+#endif
 }
 
 WK_INLINE float vf_sum(vf32 a) {
