@@ -45,11 +45,14 @@ typedef struct cli_command {
 } cli_command;
 
 extern const cli_command cli_run_command, cli_inspect_command, cli_bench_command;
-extern const cli_command cli_backport_command, cli_check_command;
+extern const cli_command cli_convert_command, cli_backport_command, cli_check_command;
 
 /* The exit status after a function that was given --for-pytorch, which may name no release
  * (backport.c). */
 int cli_mobile_outcome(const cli *run, wick_status status);
+
+/* Prints what wick_values_describe gave for a checkpoint (inspect_values.c). */
+int cli_inspect_values(const cli *run, wick_value report);
 
 /* ---- Options (options.c) ---- */
 
@@ -115,6 +118,8 @@ void cli_put_bytes(int64_t bytes);
 wick_value cli_field(const cli *run, wick_value dict, const char *key);
 /* "" for what is no string. */
 const char *cli_text_of(const cli *run, wick_value string);
+/* 0 for what is no int. */
+int64_t cli_int_of(const cli *run, wick_value value);
 /* Sets an entry of a report. */
 int cli_set_field(const cli *run, wick_value dict, const char *key, wick_value value);
 

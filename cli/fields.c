@@ -9,6 +9,12 @@ const char *cli_text_of(const cli *run, wick_value string) {
     return text;
 }
 
+int64_t cli_int_of(const cli *run, wick_value value) {
+    int64_t number = 0;
+    wick_read_int(run->cx, value, &number);
+    return number;
+}
+
 wick_value cli_field(const cli *run, wick_value dict, const char *key) {
     for (size_t i = 0; i < wick_length(dict); i++)
         if (strcmp(cli_text_of(run, wick_key(dict, i)), key) == 0) return wick_item(dict, i);

@@ -7,12 +7,6 @@
 
 enum { MOST_LISTED_TENSORS = 40, LINE_WIDTH = 100 };
 
-static int64_t int_of(const cli *run, wick_value value) {
-    int64_t number = 0;
-    wick_read_int(run->cx, value, &number);
-    return number;
-}
-
 static void put_indented(const char *text) {
     for (size_t length; *text; text += length + (text[length] == '\n')) {
         length = strcspn(text, "\n");
@@ -56,7 +50,7 @@ static int show_tensors(const cli *run, wick_value tensors) {
     int64_t bytes = 0;
     for (size_t i = 0; i < count; i++)
         if (__builtin_add_overflow(
-                bytes, int_of(run, cli_field(run, wick_item(tensors, i), "bytes")), &bytes))
+                bytes, cli_int_of(run, cli_field(run, wick_item(tensors, i), "bytes")), &bytes))
             bytes = INT64_MAX;
     printf("\ntensors: %zu, ", count);
     cli_put_bytes(bytes);
@@ -91,7 +85,7 @@ static void show_extra_files(const cli *run, wick_value files) {
         fputs("  ", stdout);
         cli_put_string(run, wick_key(files, i));
         fputs(": ", stdout);
-        cli_put_bytes(int_of(run, wick_item(files, i)));
+        cli_put_bytes(cli_int_of(run, wick_item(files, i)));
         putchar('\n');
     }
 }
@@ -146,8 +140,10 @@ static int write_extra_file(const cli *run, wick_value model, const char *name) 
 }
 
 static int inspect(cli *run) {
-    wick_value model;
-    CLI_CALL(run, wick_load(run->cx, run->words[0], &model));
+    wick_value contents;
+    CLI_CALL(run, wick_values_describe(run->cx, run->words[0], &contents));
+    wick_value model = cli_field(run, contents, "model");
+    if (wick_kind_of(model) != WICK_MODEL) return cli_inspect_values(run, contents);
     return cli_has_option(run, "extra")
                ? write_extra_file(run, model, cli_option_text(run, "extra"))
                : show_model(run, model);

@@ -333,7 +333,8 @@ WICK_API wick_status wick_values_load(wick_ctx *cx, const char *path, wick_value
 WICK_API wick_status wick_values_load_memory(wick_ctx *cx, const void *data, size_t size,
                                              wick_value tensor_table, wick_value *out);
 /* A dict about a file of values, made without reading its tensors' elements: "format", "tree",
- * "tensors", "totals" and "foreign_globals". docs/checkpoints.md has the details. */
+ * "tensors", "totals" and "foreign_globals". docs/checkpoints.md has the details. So that any file
+ * need only be opened once, a model's gives "format" and "model", which is what wick_load gives. */
 WICK_API wick_status wick_values_describe(wick_ctx *cx, const char *path, wick_value *out);
 /* A part of a value, by the name that wick_values_describe gives it: keys and indices joined by
  * dots, as in "model.encoder.0.weight". A tensor with Python attributes comes as a plain one. */
@@ -380,7 +381,7 @@ typedef struct wick_saving {
     /* A list: the pickle's tensors are appended to it, and are written as their indices. */
     wick_value tensor_table;
     /* The callbacks must not use the context. With `write`, the bytes go there and the path may be
-     * NULL. It and `progress` stop the saving by returning false. */
+     * NULL. It and `progress` stop the saving by returning false. `total` is 0 at first. */
     bool (*write)(void *user, const void *bytes, size_t size);
     bool (*progress)(void *user, uint64_t written, uint64_t total);
     /* Told once of each class that the pickle names. It may return another name to write, such as
@@ -395,7 +396,7 @@ WICK_API wick_status wick_values_save(wick_ctx *cx, wick_value value, const char
 WICK_API wick_status wick_values_save_with(wick_ctx *cx, wick_value value, const char *path,
                                            const wick_saving *saving);
 /* Loads and saves in one, which needs little memory even for a file whose tensors are misaligned.
- * Of a model, it saves the state_dict. `saving` may be NULL. */
+ * Of a model, WICK_SAVE_PARTIAL saves the state_dict. `saving` may be NULL. */
 WICK_API wick_status wick_values_convert(wick_ctx *cx, const char *from, const char *to,
                                          const wick_saving *saving);
 

@@ -1,6 +1,7 @@
 /* wick.h: what a file of values holds. */
 #include "api/checkpoint.h"
 #include "api/entry.h"
+#include "api/model.h"
 #include "format/elements.h"
 #include "format/pickle_codes.h"
 #include "format/sparse.h"
@@ -72,13 +73,13 @@ static wick_status count_tensor(wick_ctx *cx, survey *s, const wk_tensor *tensor
 /* `sparse` is NULL for a dense tensor; otherwise `tensor` is its values. */
 static wick_status add_tensor(wick_ctx *cx, survey *s, const wk_tensor *tensor,
                               const wk_sparse *sparse, wick_value node) {
-    wick_value facts, shape;
+    wick_value facts, sizes;
     int64_t bytes = 0;
     WK_CHECK(new_node(cx, s, 0, &facts));
     WK_CHECK(put_text(cx, facts, "dtype", wk_dtype_name(tensor->dtype)));
-    WK_CHECK(sparse ? wk_list_new(cx, wk_count(sparse->sizes), wk_items(sparse->sizes), &shape)
-                    : wk_int_list_new(cx, (size_t)tensor->rank, tensor->sizes, &shape));
-    WK_CHECK(wk_dict_put(cx, facts, "shape", shape));
+    WK_CHECK(sparse ? wk_list_new(cx, wk_count(sparse->sizes), wk_items(sparse->sizes), &sizes)
+                    : wk_int_list_new(cx, (size_t)tensor->rank, tensor->sizes, &sizes));
+    WK_CHECK(wk_dict_put(cx, facts, "sizes", sizes));
     WK_CHECK(count_tensor(cx, s, tensor, facts, &bytes));
     for (int i = 0; sparse && i < sparse->layout; i++)
         WK_CHECK(count_tensor(cx, s, sparse->indices[i], facts, &bytes));
@@ -187,22 +188,34 @@ static wick_status new_temporary_dict(wick_ctx *cx, wick_value *out) {
     return wk_temporary(cx, *out);
 }
 
-static wick_status describe_source(wick_ctx *cx, wk_source *source, survey *s, wick_value *out) {
+static wick_status put_values(wick_ctx *cx, wk_source *source, survey *s, wick_value report) {
     wk_unpickling options = {.skip_elements = true};
-    wick_value value, report, tree;
+    wick_value value, tree;
     WK_CHECK(new_temporary_dict(cx, &options.globals));
     WK_CHECK(wk_values_read(cx, source, &options, true, &value));
     WK_CHECK(wk_temporary(cx, value));
     WK_CHECK(new_temporary_dict(cx, &s->seen));
     WK_CHECK(new_temporary_dict(cx, &s->storages));
-    WK_CHECK(new_temporary_dict(cx, &report));
-    WK_CHECK(put_text(cx, report, "format", wk_format_name(source->format)));
     WK_CHECK(new_node(cx, s, 0, &tree));
     WK_CHECK(wk_dict_put(cx, report, "tree", wk_retain(tree)));
     WK_CHECK(put_new(cx, report, "tensors", WICK_LIST, &s->tensors));
     WK_CHECK(describe_value(cx, s, value, 0, tree));
     WK_CHECK(put_totals(cx, s, report));
-    WK_CHECK(put_foreign_globals(cx, options.globals, report));
+    return put_foreign_globals(cx, options.globals, report);
+}
+
+static wick_status put_model(wick_ctx *cx, wk_source *source, wick_value report) {
+    wick_value model;
+    WK_CHECK(wk_model_load(cx, source, &model));
+    return wk_dict_put(cx, report, "model", model);
+}
+
+static wick_status describe_source(wick_ctx *cx, wk_source *source, survey *s, wick_value *out) {
+    wick_value report;
+    WK_CHECK(new_temporary_dict(cx, &report));
+    WK_CHECK(put_text(cx, report, "format", wk_format_name(source->format)));
+    WK_CHECK(wk_format_is_model(source->format) ? put_model(cx, source, report)
+                                                : put_values(cx, source, s, report));
     *out = wk_retain(report);
     return WICK_OK;
 }

@@ -15,19 +15,8 @@ typedef struct save_job {
 
 /* ---- Objects ---- */
 
-static wick_status check_pair(wick_ctx *cx, const wk_class *cls, const wk_function *get) {
-    const wk_function *set = wk_class_method(cls, "__setstate__", strlen("__setstate__"));
-    WK_REQUIRE(get && set, WICK_ETYPE, "%s can't be saved: it has %s", cls->name,
-               get ? "__getstate__ and no __setstate__" : "__setstate__ and no __getstate__");
-    WK_REQUIRE(get->argument_count == 1 && set->argument_count == 2, WICK_ETYPE,
-               "%s can't be saved: __getstate__ must take no arguments, and __setstate__ one",
-               cls->name);
-    return WICK_OK;
-}
-
-static wick_status check_state(wick_ctx *cx, const wk_class *cls, wick_value state) {
-    const wk_function *set = wk_class_method(cls, "__setstate__", strlen("__setstate__"));
-    const wk_type *wanted = set->arguments[1].type;
+static wick_status check_state(wick_ctx *cx, const wk_class *cls, const wk_type *wanted,
+                               wick_value state) {
     bool fits = true;
     if (wanted) WK_CHECK(wk_is_instance(cx, state, wanted, &fits));
     if (fits) return WICK_OK;
@@ -45,8 +34,11 @@ static wick_status get_state(wick_ctx *cx, void *user, wick_value object, bool *
     const save_job *job = user;
     const wk_class *cls = wk_as_seq(object)->cls;
     const wk_function *get = wk_class_method(cls, "__getstate__", strlen("__getstate__"));
-    if (!get && !wk_class_method(cls, "__setstate__", strlen("__setstate__"))) return WICK_OK;
-    WK_CHECK(check_pair(cx, cls, get));
+    const wk_function *set = wk_class_method(cls, "__setstate__", strlen("__setstate__"));
+    if (!get) return WICK_OK;
+    WK_REQUIRE(set && get->argument_count == 1 && set->argument_count == 2, WICK_ETYPE,
+               "%s can't be saved: its __getstate__ needs a __setstate__ that takes the state",
+               cls->name);
     wick_value root = job->model ? job->model->root : wk_none();
     WK_REQUIRE(
         job->model && wk_held(wk_as_seq(root)->tag) == wk_held(wk_as_seq(object)->tag), WICK_EVALUE,
@@ -54,7 +46,7 @@ static wick_status get_state(wick_ctx *cx, void *user, wick_value object, bool *
     wick_value state;
     WK_CHECK(wk_model_call(cx, job->model, object, get, 0, NULL, NULL, &state));
     WK_CHECK(wk_temporary(cx, state));
-    WK_CHECK(check_state(cx, cls, state));
+    WK_CHECK(check_state(cx, cls, set->arguments[1].type, state));
     *found = true;
     *out = wk_retain(state);
     return WICK_OK;
@@ -110,6 +102,7 @@ static wick_status produce(wick_ctx *cx, void *content, wk_sink sink) {
     const wk_array_format *arrays = array_formats[job->saving.format];
     wk_sink watched = {write_and_tell, job, &job->expected};
     job->sink = sink;
+    WK_CHECK(tell_progress(cx, job, 0));
     bool partial = job->saving.flags & WICK_SAVE_PARTIAL;
     WK_CHECK(arrays ? wk_arrays_save(cx, arrays, job->value, partial, watched)
                     : write_pickled(cx, job, watched));
@@ -171,10 +164,11 @@ wick_status wick_values_save(wick_ctx *cx, wick_value value, const char *path) {
 
 /* ---- Converting ---- */
 
-static wick_status read_weights(wick_ctx *cx, const wk_source *source, wick_value *out) {
-    const wk_storage *file = wk_as_storage(source->file);
+static wick_status read_weights(wick_ctx *cx, wk_source *source, bool partial, wick_value *out) {
     wick_value model;
-    WK_CHECK(wick_load_memory(cx, file->data, file->size, &model));
+    WK_REQUIRE(partial, WICK_EUNSUPPORTED,
+               "the file is a model, whose code would be left out; only a .ptl file keeps that");
+    WK_CHECK(wk_model_load(cx, source, &model));
     WK_CHECK(wk_temporary(cx, model));
     wk_warnf(cx, "the model's code is left out: only its state_dict is saved");
     return wick_state_dict(cx, model, out);
@@ -186,14 +180,13 @@ static wick_status convert(wick_ctx *cx, const char *from, const char *to,
     WK_CHECK(read_options(cx, given, to, &saving));
     wk_source source;
     WK_CHECK(wk_about_file(cx, from, wk_source_open(cx, from, &source)));
-    /* A table would hand the caller tensors that may only be copied as bytes. */
-    bool kept = !wk_is_none(saving.tensor_table);
+    /* A table hands the tensors to the caller, so then they must be fit to use. */
+    bool kept = !wk_is_none(saving.tensor_table), partial = saving.flags & WICK_SAVE_PARTIAL;
     wk_unpickling options = {.unaligned = !kept, .resolve_signs = kept};
     wick_value value = {0};
-    wick_status st =
-        wk_format_is_model(source.format) && !kept
-            ? read_weights(cx, &source, &value)
-            : wk_values_read(cx, &source, &options, saving.flags & WICK_SAVE_PARTIAL, &value);
+    wick_status st = wk_format_is_model(source.format)
+                         ? read_weights(cx, &source, partial, &value)
+                         : wk_values_read(cx, &source, &options, partial, &value);
     st = st ? wk_about_file(cx, from, st) : wick_values_save_with(cx, value, to, given);
     wk_release(cx, value);
     wk_source_close(cx, &source);

@@ -78,21 +78,26 @@ static wick_status fill_model(wick_ctx *cx, wk_source *source, wk_model *model) 
     return wk_model_settle(cx, model);
 }
 
-/* It takes over the reference to the file. */
-static wick_status load_blob(wick_ctx *cx, wk_blob *file, wick_value *out) {
+wick_status wk_model_load(wick_ctx *cx, wk_source *source, wick_value *out) {
     wick_status st = WICK_OK;
     size_t mark = wk_temporaries_mark(cx);
-    wk_source source = {0};
     wick_value model = {0};
-    WK_TRY(wk_source_of_blob(cx, file, &source));
-    WK_TRY(wk_require_model(cx, source.format));
+    WK_TRY(wk_require_model(cx, source->format));
     WK_TRY(wk_model_new(cx, &model));
-    WK_TRY(fill_model(cx, &source, model.as.p));
+    WK_TRY(fill_model(cx, source, model.as.p));
     *out = wk_retain(model);
 done:
     wk_release(cx, model);
-    wk_source_close(cx, &source);
     wk_temporaries_release(cx, mark);
+    return st;
+}
+
+/* It takes over the reference to the file. */
+static wick_status load_blob(wick_ctx *cx, wk_blob *file, wick_value *out) {
+    wk_source source;
+    WK_CHECK(wk_source_of_blob(cx, file, &source));
+    wick_status st = wk_model_load(cx, &source, out);
+    wk_source_close(cx, &source);
     return st;
 }
 

@@ -15,6 +15,9 @@ typedef struct wk_model {
 
 /* With every part None. */
 wick_status wk_model_new(wick_ctx *cx, wick_value *out);
+struct wk_source;
+/* wick_load, from an open file. */
+wick_status wk_model_load(wick_ctx *cx, struct wk_source *source, wick_value *out);
 /* Fails for another kind of value. */
 wick_status wk_model_of(wick_ctx *cx, wick_value value, wk_model **out);
 

@@ -174,6 +174,7 @@ wick_status wk_source_of_blob(wick_ctx *cx, wk_blob *blob, wk_source *source) {
 wick_status wk_source_open(wick_ctx *cx, const char *path, wk_source *source) {
     *source = (wk_source){0};
     wk_blob *blob;
+    WK_REQUIRE(path, WICK_EVALUE, "expected a path, but got a null pointer");
     WK_CHECK(wk_file_open(cx, path, &blob));
     return wk_source_of_blob(cx, blob, source);
 }
