@@ -1,5 +1,7 @@
 #include "kernels/window.h"
 
+#include <math.h>
+
 #include "kernels/simd.h"
 
 enum { WIDE = 4 }; /* vectors of channels summed together, to hide the latency of a multiply-add */
@@ -61,4 +63,46 @@ void WK_KERNEL(depthwise_f32)(const wk_depthwise *depthwise, int64_t row, float 
             filter_channels(&d, &p, channel, 1, channels - channel, out);
     }
     wk_fp_leave(mode);
+}
+
+WK_INLINE void pool_channels(const wk_pixel_box *box, bool mean, float divisor, size_t channel,
+                             int vectors, size_t lanes, float *out) {
+    vf32 results[WIDE];
+    WK_UNROLL
+    for (int v = 0; v < vectors; v++) results[v] = vf_splat(mean ? 0 : -INFINITY);
+    for (size_t z = 0; z < box->counts[0]; z++) {
+        for (size_t y = 0; y < box->counts[1]; y++) {
+            const float *line = box->first + z * box->steps[0] + y * box->steps[1] + channel;
+            for (size_t x = 0; x < box->counts[2]; x++) {
+                WK_UNROLL
+                for (int v = 0; v < vectors; v++) {
+                    vf32 next = vf_load_up_to(line + x * box->steps[2] + v * VF_LANES, lanes);
+                    results[v] = mean ? results[v] + next
+                                      : vf_select(next <= INFINITY, vf_max(next, results[v]), next);
+                }
+            }
+        }
+    }
+    WK_UNROLL
+    for (int v = 0; v < vectors; v++)
+        vf_store_up_to(out + channel + v * VF_LANES, mean ? results[v] / divisor : results[v],
+                       lanes);
+}
+
+WK_INLINE void pool(const wk_pixel_box *box, bool mean, float divisor, float *out) {
+    size_t channel = 0, channels = box->channels;
+    for (; channels - channel >= WIDE * VF_LANES; channel += WIDE * VF_LANES)
+        pool_channels(box, mean, divisor, channel, WIDE, VF_LANES, out);
+    for (; channel < channels; channel += VF_LANES)
+        pool_channels(box, mean, divisor, channel, 1, channels - channel, out);
+}
+
+WK_KERNEL_TABLE(wk_pool_fn, pool_max_f32);
+void WK_KERNEL(pool_max_f32)(const wk_pixel_box *box, float divisor, float *out) {
+    pool(box, false, divisor, out);
+}
+
+WK_KERNEL_TABLE(wk_pool_fn, pool_mean_f32);
+void WK_KERNEL(pool_mean_f32)(const wk_pixel_box *box, float divisor, float *out) {
+    pool(box, true, divisor, out);
 }

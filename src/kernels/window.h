@@ -45,4 +45,15 @@ typedef struct wk_depthwise {
 typedef void wk_depthwise_fn(const wk_depthwise *depthwise, int64_t row, float *out);
 extern wk_depthwise_fn *const wk_depthwise_f32[WK_ISA_COUNT];
 
+/* A box of pixels. Steps are in floats. */
+typedef struct wk_pixel_box {
+    const float *first;
+    size_t counts[3], steps[3];
+    size_t channels;
+} wk_pixel_box;
+
+/* Each channel's largest value, which is NaN if any is; or its sum, over `divisor`. */
+typedef void wk_pool_fn(const wk_pixel_box *box, float divisor, float *out);
+extern wk_pool_fn *const wk_pool_max_f32[WK_ISA_COUNT], *const wk_pool_mean_f32[WK_ISA_COUNT];
+
 #endif

@@ -29,7 +29,7 @@ static wick_status read_layer(wick_ctx *cx, const wick_value *arg, int count, la
                    (l->training || l->parameters[MEAN]),
                WICK_EVALUE, "expected both running_mean and running_var, or in training neither");
     l->channels = (size_t)l->input->sizes[1];
-    WK_CHECK(wk_real_dtype(cx, l->input->dtype, &l->dtype));
+    WK_CHECK(wk_floating_dtype(cx, l->input->dtype, &l->dtype));
     return wk_check_parameters(cx, l->input, l->input->sizes[1], PARAMETERS,
                                (const wk_tensor *const *)l->parameters, &l->parameter_dtype);
 }

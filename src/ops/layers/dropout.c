@@ -14,7 +14,7 @@ enum { WHOLE_CHANNELS = 1, KEEPS_MOMENTS = 2, IN_PLACE = 4 }; /* the bits of a v
 static wick_status drop(wick_ctx *cx, const wk_tensor *input, double p, int variant, bool *mask,
                         wk_tensor **out) {
     wick_dtype dtype;
-    WK_CHECK(wk_real_dtype(cx, input->dtype, &dtype));
+    WK_CHECK(wk_floating_dtype(cx, input->dtype, &dtype));
     WK_REQUIRE(!(variant & WHOLE_CHANNELS) || input->rank >= 2, WICK_ESHAPE,
                "expected an input of at least 2 dimensions, but its shape is %s",
                wk_shape(input).text);

@@ -61,7 +61,7 @@ static wick_status normalize(wick_ctx *cx, const request *r, slices *s, wk_tenso
     const wk_tensor *input = r->input;
     wk_tensor *dense;
     s->rows.isa = cx->isa;
-    WK_CHECK(wk_real_dtype(cx, input->dtype, &s->rows.dtype));
+    WK_CHECK(wk_floating_dtype(cx, input->dtype, &s->rows.dtype));
     wick_dtype dtype = s->rows.dtype;
     WK_CHECK((s->groups ? wk_to_channels_first : wk_dense)(cx, input, dtype, &dense));
     WK_CHECK(wk_dense_data(cx, r->parameters[0], dtype, &s->weight));
@@ -223,7 +223,7 @@ static wick_status weight_norm(WK_OP_PARAMETERS) {
     bool whole = arg[2].as.i == -1 || !v->rank;
     const void *gains;
     int dim = 0;
-    WK_CHECK(wk_real_dtype(cx, v->dtype, &rows.dtype));
+    WK_CHECK(wk_floating_dtype(cx, v->dtype, &rows.dtype));
     if (!whole) WK_CHECK(wk_dimension(cx, arg[2].as.i, v->rank, &dim));
     int64_t count = whole ? 1 : v->sizes[dim];
     WK_REQUIRE(g->numel == count, WICK_ESHAPE,

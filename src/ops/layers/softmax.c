@@ -41,7 +41,7 @@ static wick_status softmax(wick_ctx *cx, wk_site *site, const wk_tensor *input, 
     wk_tensor *dense, *result;
     int dim;
     WK_CHECK(wk_dimension(cx, dimension, input->rank, &dim));
-    if (input->numel) WK_CHECK(wk_real_dtype(cx, input->dtype, &dtype));
+    if (input->numel) WK_CHECK(wk_floating_dtype(cx, input->dtype, &dtype));
     WK_CHECK(wk_dense(cx, input, dtype, &dense));
     size_t length = input->rank ? (size_t)input->sizes[dim] : 1;
     if (input->numel && length > 1 && wk_extent(input, dim + 1, input->rank) > 1) {

@@ -10,7 +10,7 @@
  * for bool, and for the dtypes that have no arithmetic. */
 wick_status wk_product_dtype(wick_ctx *cx, wick_dtype dtype, wick_dtype *out);
 /* The same for an operator that takes only floating-point tensors. */
-wick_status wk_real_dtype(wick_ctx *cx, wick_dtype dtype, wick_dtype *out);
+wick_status wk_floating_dtype(wick_ctx *cx, wick_dtype dtype, wick_dtype *out);
 
 /* The tensor itself if it has that dtype, and otherwise a copy in the same order of dimensions. */
 static inline wick_status wk_in_dtype(wick_ctx *cx, const wk_tensor *tensor, wick_dtype dtype,
@@ -40,6 +40,11 @@ static inline void wk_set_real(void *array, wick_dtype dtype, size_t at, double 
     else
         ((double *)array)[at] = value;
 }
+
+/* Pooling and resizing work on a quantized tensor as float32 steps from its zero point. These two
+ * convert there, and back to the dtype and quantizer of `like`. They pass other tensors through. */
+wick_status wk_to_steps(wick_ctx *cx, const wk_tensor *tensor, wk_tensor **out);
+wick_status wk_from_steps(wick_ctx *cx, wk_tensor *steps, const wk_tensor *like, wk_tensor **out);
 
 /* ---- Images: tensors of the sizes [batch, channels, ...] ---- */
 
