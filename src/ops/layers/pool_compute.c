@@ -2,6 +2,7 @@
 
 #include "kernels/vector_math.h"
 #include "ops/layers/pool.h"
+#include "ops/static_int8/grid.h"
 
 enum { FEWEST_VECTOR_CHANNELS = 4 };
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ops/layers/rows.h"
+#include "ops/static_int8/grid.h"
 
 #define PI 3.14159265358979323846
 #define ANTIALIAS_SLOPE (-0.5) /* as Pillow's */

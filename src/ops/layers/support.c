@@ -1,6 +1,5 @@
 #include "ops/layers/support.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/team.h"
@@ -27,32 +26,6 @@ wick_status wk_dense_data(wick_ctx *cx, const wk_tensor *tensor, wick_dtype dtyp
     if (tensor) WK_CHECK(wk_dense(cx, tensor, dtype, &dense));
     void *data = dense ? wk_data(dense) : NULL;
     memcpy(out, &data, sizeof data);
-    return WICK_OK;
-}
-
-wick_status wk_to_steps(wick_ctx *cx, const wk_tensor *tensor, wk_tensor **out) {
-    *out = (wk_tensor *)tensor;
-    if (wk_dtype_category(tensor->dtype) != WK_QUANTIZED) return WICK_OK;
-    WK_REQUIRE(tensor->dtype != WICK_QI32 && wk_count(tensor->quantizer) == 2, WICK_EUNSUPPORTED,
-               "of quantized tensors, only those of 8 bits with one scale are supported");
-    WK_CHECK(wk_tensor_over(cx, tensor->storage, tensor->dtype == WICK_QU8 ? WICK_U8 : WICK_I8,
-                            tensor->rank, tensor->sizes, tensor->strides, tensor->offset, out));
-    WK_CHECK(wk_in_dtype(cx, *out, WICK_F32, out));
-    float *steps = wk_data(*out), zero = (float)wk_items(tensor->quantizer)[1].as.i;
-    for (int64_t i = 0; i < tensor->numel; i++) steps[i] -= zero;
-    return WICK_OK;
-}
-
-wick_status wk_from_steps(wick_ctx *cx, wk_tensor *steps, const wk_tensor *like, wk_tensor **out) {
-    if (wk_dtype_category(like->dtype) != WK_QUANTIZED)
-        return wk_in_dtype(cx, steps, like->dtype, out);
-    const float *from = wk_data(steps), least = like->dtype == WICK_QU8 ? 0 : INT8_MIN;
-    float zero = (float)wk_items(like->quantizer)[1].as.i;
-    WK_CHECK(wk_empty_strided(cx, like->dtype, steps->rank, steps->sizes, steps->strides, out));
-    wk_assign(cx, &(*out)->quantizer, like->quantizer);
-    uint8_t *to = wk_data(*out);
-    for (int64_t i = 0; i < (*out)->numel; i++)
-        to[i] = (uint8_t)(int)fminf(fmaxf(rintf(from[i]) + zero, least), least + UINT8_MAX);
     return WICK_OK;
 }
 

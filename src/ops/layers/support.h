@@ -41,11 +41,6 @@ static inline void wk_set_real(void *array, wick_dtype dtype, size_t at, double 
         ((double *)array)[at] = value;
 }
 
-/* Pooling and resizing work on a quantized tensor as float32 steps from its zero point. These two
- * convert there, and back to the dtype and quantizer of `like`. They pass other tensors through. */
-wick_status wk_to_steps(wick_ctx *cx, const wk_tensor *tensor, wk_tensor **out);
-wick_status wk_from_steps(wick_ctx *cx, wk_tensor *steps, const wk_tensor *like, wk_tensor **out);
-
 /* ---- Images: tensors of the sizes [batch, channels, ...] ---- */
 
 /* The product of the sizes of the dimensions [first, end). */
