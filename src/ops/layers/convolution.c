@@ -76,9 +76,40 @@ wick_status wk_convolution_shape(wick_ctx *cx, const wk_convolution *layer, cons
     return WICK_OK;
 }
 
-static bool wants_channels_last(const wk_convolution *layer, const wk_tensor *input) {
-    return layer->rank > 1 && (wk_suggested_format(input) != WK_ROW_MAJOR ||
-                               wk_suggested_format(layer->weight) != WK_ROW_MAJOR);
+bool wk_convolution_keeps_channels_last(const wk_convolution *layer, const wk_tensor *input) {
+    const wk_tensor *source = layer->layout_source ? layer->layout_source : input;
+    if (layer->any_layout || layer->rank == 1) return layer->any_layout;
+    return wk_suggested_format(source) != WK_ROW_MAJOR || wk_suggested_format(layer->weight) != WK_ROW_MAJOR;
+}
+
+static wick_status check_dtypes(wick_ctx *cx, const wk_convolution *layer, const wk_tensor *input,
+                                wick_dtype *out) {
+    wick_dtype dtype = wk_is_seq(layer->weight->quantizer) ? WICK_F32 : layer->weight->dtype;
+    if (input->dtype != dtype) return wk_expect_dtype(cx, input, "input", dtype);
+    if (layer->bias && layer->bias->dtype != dtype) return wk_expect_dtype(cx, layer->bias, "bias", dtype);
+    return wk_product_dtype(cx, dtype, out);
+}
+
+static wk_convolver *choose_way(wick_ctx *cx, const wk_convolving *task) {
+    const wk_convolution *layer = task->layer;
+    if (layer->transposed) return wk_convolve_transposed;
+    if (task->result->dtype != WICK_F32 || layer->rank == 3) return wk_convolve_by_product;
+    if (wk_is_depthwise(layer)) return wk_convolve_depthwise;
+    return wk_winograd_suits(cx, task) ? wk_convolve_by_winograd : wk_convolve_by_product;
+}
+
+static wick_status gather_operands(wick_ctx *cx, wk_site *site, const wk_tensor *input,
+                                   wk_convolving *task) {
+    wick_dtype dtype = task->result->dtype;
+    wk_tensor *pixels;
+    WK_CHECK(wk_to_channels_last(cx, input, dtype, &pixels));
+    task->input = pixels;
+    task->residual = NULL;
+    if (task->layer->residual) {
+        WK_CHECK(wk_to_channels_last(cx, task->layer->residual, dtype, &pixels));
+        task->residual = wk_data(pixels);
+    }
+    return wk_convolution_bias(cx, site, task->layer, dtype, &task->bias);
 }
 
 static wick_status apply_to_batch(wick_ctx *cx, wk_site *site, const wk_convolution *layer,
@@ -86,26 +117,19 @@ static wick_status apply_to_batch(wick_ctx *cx, wk_site *site, const wk_convolut
     wk_convolving task;
     int64_t sizes[2 + WK_AXES];
     wick_dtype dtype;
-    wk_tensor *pixels;
     task.layer = layer;
     WK_CHECK(wk_convolution_shape(cx, layer, input, &task.window, sizes));
-    if (input->dtype != layer->weight->dtype)
-        return wk_expect_dtype(cx, input, "input", layer->weight->dtype);
-    if (layer->bias && layer->bias->dtype != input->dtype)
-        return wk_expect_dtype(cx, layer->bias, "bias", input->dtype);
-    WK_CHECK(wk_product_dtype(cx, input->dtype, &dtype));
+    WK_CHECK(check_dtypes(cx, layer, input, &dtype));
     if (!sizes[0] || !sizes[1]) return wk_empty(cx, input->dtype, input->rank, sizes, out);
 
-    bool stays_last = wants_channels_last(layer, input);
+    bool stays_last = wk_convolution_keeps_channels_last(layer, input);
     bool same_order = sizes[1] == 1 || wk_window_outputs(&task.window) == 1;
-    if (same_order && !stays_last)
+    if (same_order && (!stays_last || layer->any_layout))
         WK_CHECK(wk_empty(cx, dtype, input->rank, sizes, &task.result));
     else
         WK_CHECK(wk_empty_channels_last(cx, dtype, input->rank, sizes, &task.result));
-    WK_CHECK(wk_to_channels_last(cx, input, dtype, &pixels));
-    task.input = pixels;
-    WK_CHECK(wk_dense_data(cx, layer->bias, dtype, &task.bias));
-    WK_CHECK((layer->transposed ? wk_convolve_transposed : wk_convolve_forward)(cx, site, &task));
+    WK_CHECK(gather_operands(cx, site, input, &task));
+    WK_CHECK(choose_way(cx, &task)(cx, site, &task));
     return (stays_last ? wk_in_dtype : wk_to_channels_first)(cx, task.result, input->dtype, out);
 }
 
@@ -131,7 +155,6 @@ static wick_status start_layer(wick_ctx *cx, int rank, const wick_value *arg,
     WK_REQUIRE(layer->rank >= 1 && layer->rank <= WK_AXES, WICK_ESHAPE,
                "expected a weight of 3 to 5 dimensions, but its shape is %s",
                wk_shape(weight).text);
-    if (!rank) return wk_expect_rank(cx, wk_as_tensor(arg[0]), "input", weight->rank);
     return WICK_OK;
 }
 
@@ -188,14 +211,19 @@ static wick_status convolve_transposed(WK_OP_PARAMETERS) {
     return finish(cx, site, &layer, arg, out);
 }
 
+wick_status wk_convolution_read_all(wick_ctx *cx, const wick_value *arg, wk_convolution *layer) {
+    WK_CHECK(start_layer(cx, 0, arg, layer));
+    WK_CHECK(wk_convolution_read(cx, arg[3], arg[4], arg[5], layer));
+    layer->transposed = arg[6].as.i;
+    layer->groups = arg[8].as.i;
+    if (!layer->transposed || wk_is_none(arg[7])) return WICK_OK;
+    return wk_read_repeated(cx, arg[7], "output_padding", layer->rank, layer->extra);
+}
+
 static wick_status convolve_either_way(WK_OP_PARAMETERS) {
     wk_convolution layer;
-    WK_CHECK(start_layer(cx, 0, arg, &layer));
-    WK_CHECK(wk_convolution_read(cx, arg[3], arg[4], arg[5], &layer));
-    layer.transposed = arg[6].as.i;
-    if (layer.transposed)
-        WK_CHECK(wk_read_repeated(cx, arg[7], "output_padding", layer.rank, layer.extra));
-    layer.groups = arg[8].as.i;
+    WK_CHECK(wk_convolution_read_all(cx, arg, &layer));
+    WK_CHECK(wk_expect_rank(cx, wk_as_tensor(arg[0]), "input", layer.rank + 2));
     return finish(cx, site, &layer, arg, out);
 }
 

@@ -4,7 +4,6 @@
 
 #include "kernels/vector_math.h"
 #include "ops/layers/convolution.h"
-#include "ops/pack.h"
 
 /* The weights are packed as one factor for each group and each run of taps. A run is as many taps
  * of a line as are adjacent on the canvas without reaching those of the next pixel: layers with
@@ -14,49 +13,51 @@ typedef struct runs {
     size_t size;            /* of one packed factor */
     size_t groups, outputs; /* the outputs of each group */
     size_t lines, width;    /* of the kernel */
-    size_t length, per_line;
+    size_t length, per_line, count;
 } runs;
 
+static runs runs_of(const wk_convolving *task) {
+    const wk_tensor *weight = task->layer->weight;
+    const wk_axis *x = &task->window.axes[WK_X];
+    runs r = {.groups = (size_t)task->layer->groups, .outputs = (size_t)weight->sizes[1],
+              .lines = wk_extent(weight, 2, weight->rank - 1), .width = (size_t)x->kernel};
+    r.length = r.groups == 1 && x->dilation == 1 ? (size_t)WK_MIN(x->stride, x->kernel) : 1;
+    r.per_line = (r.width + r.length - 1) / r.length;
+    r.count = r.groups * r.lines * r.per_line;
+    r.factor = (wk_factor){.dtype = task->result->dtype, .depth = (size_t)weight->sizes[0] / r.groups,
+                           .columns = r.length * r.outputs,
+                           .depth_stride = wk_extent(weight, 1, weight->rank), .column_stride = 1};
+    return r;
+}
+
 static wick_status pack_runs(wick_ctx *cx, const wk_pack_request *request, void *packed) {
-    const runs *r = request->user;
-    wk_factor factor = r->factor;
-    size_t size = wk_dtype_size(factor.dtype), count = request->size / r->size;
+    runs r = runs_of(request->user);
+    wk_factor factor = r.factor;
+    size_t size = wk_dtype_size(factor.dtype);
     wk_tensor *weight;
-    WK_CHECK(wk_to_channels_last(cx, request->sources[0], factor.dtype, &weight));
-    for (size_t i = 0; i < count; i++) {
-        size_t first = i % r->per_line * r->length, line = i / r->per_line % r->lines;
-        size_t channel = i / r->per_line / r->lines * factor.depth;
-        size_t at = channel * factor.depth_stride + (line * r->width + first) * r->outputs;
+    const float *no_scales;
+    WK_CHECK(wk_read_filters(cx, request->user, &weight, &no_scales));
+    WK_CHECK(wk_to_channels_last(cx, weight, factor.dtype, &weight));
+    for (size_t i = 0; i < r.count; i++) {
+        size_t first = i % r.per_line * r.length, line = i / r.per_line % r.lines;
+        size_t channel = i / r.per_line / r.lines * factor.depth;
+        size_t at = channel * factor.depth_stride + (line * r.width + first) * r.outputs;
         factor.data = (const char *)wk_data(weight) + at * size;
-        factor.columns = WK_MIN(r->length, r->width - first) * r->outputs;
-        wk_factor_pack(&factor, (char *)packed + i * r->size);
+        factor.columns = WK_MIN(r.length, r.width - first) * r.outputs;
+        wk_factor_pack(&factor, (char *)packed + i * (request->size / r.count));
     }
     return WICK_OK;
 }
 
 static wick_status packed_runs(wick_ctx *cx, wk_site *site, const wk_convolving *task, runs *r,
                                const void **out) {
-    const wk_tensor *weight = task->layer->weight;
-    const wk_axis *x = &task->window.axes[WK_X];
-    r->groups = (size_t)task->layer->groups;
-    r->outputs = (size_t)weight->sizes[1];
-    r->lines = wk_extent(weight, 2, weight->rank - 1);
-    r->width = (size_t)x->kernel;
-    r->length = r->groups == 1 && x->dilation == 1 ? (size_t)WK_MIN(x->stride, x->kernel) : 1;
-    r->per_line = (r->width + r->length - 1) / r->length;
-    r->factor = (wk_factor){.dtype = task->result->dtype,
-                            .depth = (size_t)weight->sizes[0] / r->groups,
-                            .columns = r->length * r->outputs,
-                            .depth_stride = wk_extent(weight, 1, weight->rank),
-                            .column_stride = 1};
-    wk_pack_request request = {
-        .pack = pack_runs,
-        .sources = {weight},
-        .user = r,
-        .settings = {r->factor.dtype, task->layer->groups, (int64_t)r->length}};
-    WK_CHECK(wk_factor_size(cx, &r->factor, 1, &r->size));
-    WK_CHECK(wk_factor_size(cx, &r->factor, r->groups * r->lines * r->per_line, &request.size));
-    return wk_pack(cx, site, 0, &request, out);
+    wk_pack_request request;
+    *r = runs_of(task);
+    wk_request_filters(task, pack_runs, &request);
+    request.settings[WK_FILTER_SETTINGS] = (int64_t)r->length;
+    WK_CHECK(wk_factor_size(cx, &r->factor, r->count, &request.size));
+    r->size = request.size / r->count;
+    return wk_pack(cx, site, WK_SLOT_FILTERS, &request, out);
 }
 
 /* Adds what one line of the input gives to one line of the canvas, by one line of the kernel. */

@@ -1,6 +1,5 @@
 /* The operators of optimize_for_mobile. An op context is a record whose state is the tuple of the
  * arguments that made it; it comes from a file, so each use checks it. */
-#include <math.h>
 #include <string.h>
 
 #include "ops/layers/convolution.h"
@@ -47,10 +46,7 @@ static wick_status read_context(wick_ctx *cx, const context_kind *kind, wick_val
     for (size_t i = 0; valid && i < count; i++) valid = is_item(kind->items[i], wk_items(state)[i]);
     WK_REQUIRE(valid, WICK_EFORMAT, "the state of a %s is damaged", kind->name);
     *items = wk_items(state);
-    wick_value low = (*items)[count - 2], high = (*items)[count - 1];
-    *bounds = (wk_bounds){!wk_is_none(low) || !wk_is_none(high),
-                          wk_is_none(low) ? -INFINITY : wk_to_double(low),
-                          wk_is_none(high) ? INFINITY : wk_to_double(high)};
+    *bounds = wk_bounds_of(*items + count - 2);
     WK_REQUIRE(bounds->low <= bounds->high, WICK_EVALUE, "output_min must not exceed output_max");
     return wk_expect_dtype(cx, wk_as_tensor((*items)[0]), "weight", WICK_F32);
 }
@@ -101,6 +97,10 @@ static wick_status run_convolution(WK_OP_PARAMETERS) {
     WK_CHECK(wk_convolution_read(cx, items[2], items[3], items[4 + layer.transposed], &layer));
     if (layer.transposed)
         WK_CHECK(wk_read_repeated(cx, items[4], "output_padding", 2, layer.extra));
+    if (site->argument_count > 2) {
+        layer.layout_source = wk_optional_tensor(arg[2]);
+        layer.any_layout = arg[3].as.i;
+    }
     WK_CHECK(wk_convolution_apply(cx, site, &layer, wk_as_tensor(arg[0]), &result));
     return wk_return(out, result);
 }
@@ -111,3 +111,7 @@ WK_OP_AS(conv2d_transpose_clamp_run,
          "prepacked::conv2d_transpose_clamp_run(Tensor X, " CONTEXT(
              "TransposeConv2d") " W_prepack) -> Tensor Y",
          run_convolution, .data = &transposed_kind);
+/* With the two arguments that passes/layout.c sets. */
+WK_OP_AS(conv2d_clamp_run_in_layout,
+         "wick::conv2d_clamp_run(Tensor X, " CONTEXT("Conv2d") " W_prepack, " WK_LAYOUT_ARGUMENTS ") -> Tensor",
+         run_convolution, .data = &convolution_kind);

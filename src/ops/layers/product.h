@@ -2,6 +2,8 @@
 #ifndef WK_LAYERS_PRODUCT_H
 #define WK_LAYERS_PRODUCT_H
 
+#include <math.h>
+
 #include "kernels/gemm.h"
 #include "ops/layers/support.h"
 
@@ -26,6 +28,15 @@ typedef struct wk_bounds {
     bool apply;
     double low, high;
 } wk_bounds;
+
+/* From the arguments (min, max), each a number or None. */
+static inline wk_bounds wk_bounds_of(const wick_value *pair) {
+    return (wk_bounds){!wk_is_none(pair[0]) || !wk_is_none(pair[1]),
+                       wk_is_none(pair[0]) ? -INFINITY : wk_to_double(pair[0]),
+                       wk_is_none(pair[1]) ? INFINITY : wk_to_double(pair[1])};
+}
+static inline float wk_lower_bound(const wk_bounds *b) { return b->apply ? (float)b->low : -INFINITY; }
+static inline float wk_upper_bound(const wk_bounds *b) { return b->apply ? (float)b->high : INFINITY; }
 
 /* As wk_gemm. Only floating-point products have bounds. */
 typedef struct wk_product {

@@ -38,8 +38,8 @@ WK_FORMS_WITHOUT_OUT(relu6, relu6, "", "", relu6);
 
 WK_BINARY_KERNEL(leaky_relu)
 WK_F64_LOOP(leaky_relu, (x, slope), x > 0 ? x : x * slope)
-static const wk_elementwise leaky_relu = ACTIVATION(1, leaky_relu, );
-WK_ALL_FORMS(leaky_relu, ", Scalar negative_slope=0.01", leaky_relu);
+const wk_elementwise wk_fn_leaky_relu = ACTIVATION(1, leaky_relu, );
+WK_ALL_FORMS(leaky_relu, ", Scalar negative_slope=0.01", wk_fn_leaky_relu);
 
 static wick_status check_slopes(wick_ctx *cx, const wick_value *arg,
                                 WK_UNUSED wk_formula *formula) {
@@ -70,7 +70,7 @@ static wick_status prepare_rrelu(wick_ctx *cx, const wick_value *arg, wk_formula
                WICK_EVALUE, "expected real bounds, with lower <= upper");
     WK_REQUIRE(!arg[3].as.i, WICK_EUNSUPPORTED,
                "random slopes are for training; call eval() before saving the model");
-    *formula = (wk_formula){&leaky_relu, {arg[0], wk_float((lower + upper) / 2)}};
+    *formula = (wk_formula){&wk_fn_leaky_relu, {arg[0], wk_float((lower + upper) / 2)}};
     return WICK_OK;
 }
 static const wk_elementwise rrelu = {1, .prepare = prepare_rrelu};
@@ -140,13 +140,13 @@ static void elu_f32(wk_run *run) {
 }
 WK_F64_LOOP(elu, (x, alpha, scale, input_scale),
             x > 0 ? x * scale : expm1(x * input_scale) * (alpha * scale))
-static const wk_elementwise elu = ACTIVATION(3, elu, );
-WK_ALL_FORMS(elu, ", Scalar alpha=1, Scalar scale=1, Scalar input_scale=1", elu);
+const wk_elementwise wk_fn_elu = ACTIVATION(3, elu, );
+WK_ALL_FORMS(elu, ", Scalar alpha=1, Scalar scale=1, Scalar input_scale=1", wk_fn_elu);
 
 static wick_status prepare_selu(WK_UNUSED wick_ctx *cx, const wick_value *arg,
                                 wk_formula *formula) {
     const double alpha = 1.6732632423543772848, scale = 1.0507009873554804934;
-    *formula = (wk_formula){&elu, {arg[0], wk_float(alpha), wk_float(scale), wk_int(1)}};
+    *formula = (wk_formula){&wk_fn_elu, {arg[0], wk_float(alpha), wk_float(scale), wk_int(1)}};
     return WICK_OK;
 }
 static const wk_elementwise selu = {1, .prepare = prepare_selu};
@@ -155,7 +155,7 @@ WK_FORMS_WITHOUT_OUT(selu, selu, "", "", selu);
 static wick_status prepare_celu(wick_ctx *cx, const wick_value *arg, wk_formula *formula) {
     double alpha = wk_to_double(arg[1]);
     WK_REQUIRE(alpha != 0, WICK_EVALUE, "ZeroDivisionError: alpha must not be 0");
-    *formula = (wk_formula){&elu, {arg[0], arg[1], wk_int(1), wk_float(1 / alpha)}};
+    *formula = (wk_formula){&wk_fn_elu, {arg[0], arg[1], wk_int(1), wk_float(1 / alpha)}};
     return WICK_OK;
 }
 static const wk_elementwise celu = {1, .prepare = prepare_celu};

@@ -6,6 +6,7 @@
 #include "ops/forms.h"
 #include "ops/math/layout.h"
 #include "value/walk.h"
+#include "ops/static_int8/activations.h"
 
 /* ---- The short way: row-major float32 tensors of one shape, and single numbers ---- */
 
@@ -305,11 +306,18 @@ static inline wick_status read_formula(wick_ctx *cx, const wk_site *site, const 
     return function->prepare ? function->prepare(cx, arg, formula) : WICK_OK;
 }
 
+static bool is_quantized(wick_value operand) {
+    return operand.tag == WICK_TENSOR && wk_is_seq(wk_as_tensor(operand)->quantizer);
+}
+
 wick_status wk_elementwise_new(WK_OP_PARAMETERS) {
     wk_formula formula;
     wk_tensor *result;
     WK_CHECK(read_formula(cx, site, arg, &formula));
-    WK_CHECK(wk_evaluate(cx, &formula, &result));
+    if (WK_UNLIKELY(is_quantized(formula.input[0])))
+        WK_CHECK(wk_evaluate_quantized(cx, &formula, &result));
+    else
+        WK_CHECK(wk_evaluate(cx, &formula, &result));
     return wk_return(out, result);
 }
 
@@ -322,6 +330,8 @@ wick_status wk_elementwise_in_place(WK_OP_PARAMETERS) {
     if (plan_short_way(&formula, &run, numbers) == self &&
         !(formula.function->flags & WK_PREDICATE) && !shares_memory_with_others(&formula, self))
         run_short_way(cx, formula.function->f32, &run, self);
+    else if (is_quantized(formula.input[0]))
+        WK_CHECK(wk_evaluate_quantized_in_place(cx, &formula));
     else
         WK_CHECK(evaluate_into(cx, &formula, self));
     return wk_return(out, self);

@@ -13,6 +13,8 @@ extern const wk_elementwise wk_fn_maximum, wk_fn_minimum, wk_fn_eq, wk_fn_ne, wk
 extern const wk_elementwise wk_fn_copy, wk_fn_neg, wk_fn_abs, wk_fn_conj, wk_fn_sqrt, wk_fn_exp;
 extern const wk_elementwise wk_fn_sigmoid, wk_fn_tanh, wk_fn_relu, wk_fn_gelu, wk_fn_round;
 extern const wk_elementwise wk_fn_hardswish, wk_fn_hardsigmoid;
+/* Of one, and the parameters of their operators. */
+extern const wk_elementwise wk_fn_leaky_relu, wk_fn_elu;
 /* Of a condition and two alternatives; of a value and its bounds. */
 extern const wk_elementwise wk_fn_where, wk_fn_clamp;
 

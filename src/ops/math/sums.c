@@ -4,6 +4,8 @@
 #include "ops/forms.h"
 #include "ops/math/lines.h"
 #include "ops/math/loops.h"
+#include "ops/tensor/shapes.h"
+#include "ops/static_int8/grid.h"
 
 /* The setting of a sum is what it is divided by. */
 
@@ -91,6 +93,11 @@ static wick_status total(wick_ctx *cx, total_kind kind, const wk_tensor *self, w
     wk_tensor *input = (wk_tensor *)self;
     wick_dtype dtype;
     wk_lines lines;
+    if (kind == MEAN && wk_is_seq(self->quantizer)) {
+        WK_CHECK(wk_to_steps(cx, self, &input));
+        WK_CHECK(total(cx, MEAN, input, axes, keepdim, wk_none(), &input));
+        return wk_from_steps(cx, input, self, out);
+    }
     WK_CHECK(wk_read_total_dtype(cx, dtype_code, &input, &dtype));
     WK_REQUIRE(kind != MEAN || !wk_dtype_is_integral(dtype), WICK_ETYPE,
                "expected a floating point or complex dtype, not %s", wk_dtype_name(input->dtype));

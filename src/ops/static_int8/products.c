@@ -8,7 +8,7 @@
 #include "ops/static_int8/grid.h"
 #include "ops/static_int8/packed_convolution.h"
 
-enum { BLOCK_ROWS = 32, INT8_SLOT = 2 }; /* the slots before it are the float convolution's */
+enum { BLOCK_ROWS = 32 };
 
 enum { WEIGHT, BIAS, SCALES, ZERO_POINTS }; /* the sources of a pack */
 
@@ -31,18 +31,12 @@ static wick_status pack_weights(wick_ctx *cx, const wk_pack_request *request, vo
 static wick_status packed_weights(wick_ctx *cx, wk_site *site, const wk_tensor *weight,
                                   const wk_tensor *bias, const void **out) {
     wk_pack_request request = {.pack = pack_weights, .sources = {weight, bias}};
-    for (int i = WK_QUANTIZER_SCALE; i <= WK_QUANTIZER_ZERO_POINT; i++) {
-        wick_value item = wk_items(weight->quantizer)[i];
-        if (item.tag == WICK_TENSOR)
-            request.sources[SCALES + i] = wk_as_tensor(item);
-        else
-            request.settings[i] = item.as.i;
-    }
+    wk_request_quantizer(weight, request.sources + SCALES, request.settings);
     size_t depth = wk_extent(weight, 1, weight->rank);
     WK_REQUIRE(depth <= INT32_MAX &&
                    wk_checked_mul(wk_panel_count((size_t)weight->sizes[0]), wk_int8_panel_size(depth), &request.size),
                WICK_ENOMEM, "a weight of shape %s is too large", wk_shape(weight).text);
-    return wk_pack(cx, site, INT8_SLOT, &request, out);
+    return wk_pack(cx, site, WK_SLOT_FILTERS, &request, out);
 }
 
 /* An item is a block of rows. */
