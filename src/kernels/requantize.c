@@ -6,7 +6,8 @@ enum { RUN = 4 * VF_LANES }; /* a vector of bytes: the compiler vectorises loops
 
 WK_INLINE void widen(const uint8_t *restrict bytes, float *restrict numbers, size_t n,
                      wk_byte_grid grid) {
-    for (size_t i = 0; i < n; i++) numbers[i] = ((float)(bytes[i] ^ grid.flip) - grid.zero) * grid.scale;
+    for (size_t i = 0; i < n; i++)
+        numbers[i] = ((float)(bytes[i] ^ grid.flip) - grid.zero) * grid.scale;
 }
 
 WK_KERNEL_TABLE(wk_widen_fn, widen_bytes);

@@ -5,7 +5,9 @@
 #define A WK_WINOGRAD_NEAR
 #define B WK_WINOGRAD_FAR
 
-WK_INLINE vf32 add_scaled(vf32 base, float factor, vf32 term) { return vf_fma(term, vf_splat(factor), base); }
+WK_INLINE vf32 add_scaled(vf32 base, float factor, vf32 term) {
+    return vf_fma(term, vf_splat(factor), base);
+}
 
 /* Each transform is of one line. A tile takes it down the columns, and then along the rows. */
 
@@ -32,7 +34,8 @@ WK_INLINE void transform_filter(const vf32 *g, vf32 *out) {
 }
 
 WK_INLINE void transform_output(const vf32 *m, vf32 *out) {
-    vf32 near_sum = m[1] + m[2], near_gap = m[1] - m[2], far_sum = m[3] + m[4], far_gap = m[3] - m[4];
+    vf32 near_sum = m[1] + m[2], near_gap = m[1] - m[2], far_sum = m[3] + m[4],
+         far_gap = m[3] - m[4];
     out[0] = m[0] + near_sum + far_sum;
     out[1] = add_scaled(near_gap * A, B, far_gap);
     out[2] = add_scaled(near_sum * (A * A), B * B, far_sum);
@@ -40,8 +43,9 @@ WK_INLINE void transform_output(const vf32 *m, vf32 *out) {
 }
 
 /* For the lanes from `at` on of a square of `side` by `side` sources. */
-WK_INLINE void to_points(void (*transform)(const vf32 *, vf32 *), int side, const float *const *sources,
-                         size_t at, size_t lanes, float *points, size_t stride) {
+WK_INLINE void to_points(void (*transform)(const vf32 *, vf32 *), int side,
+                         const float *const *sources, size_t at, size_t lanes, float *points,
+                         size_t stride) {
     vf32 columns[WK_TILE_IN][WK_TILE_IN], line[WK_TILE_IN], row[WK_TILE_IN];
     for (int x = 0; x < side; x++) {
         WK_UNROLL
@@ -53,16 +57,19 @@ WK_INLINE void to_points(void (*transform)(const vf32 *, vf32 *), int side, cons
         for (int x = 0; x < side; x++) line[x] = columns[x][y];
         transform(line, row);
         WK_UNROLL
-        for (size_t x = 0; x < WK_TILE_IN; x++) vf_store_up_to(points + (y * WK_TILE_IN + x) * stride + at, row[x], lanes);
+        for (size_t x = 0; x < WK_TILE_IN; x++)
+            vf_store_up_to(points + (y * WK_TILE_IN + x) * stride + at, row[x], lanes);
     }
 }
 
 WK_KERNEL_TABLE(wk_tile_in_fn, winograd_in);
-void WK_KERNEL(winograd_in)(const float *const *pixels, size_t channels, float *points, size_t stride) {
+void WK_KERNEL(winograd_in)(const float *const *pixels, size_t channels, float *points,
+                            size_t stride) {
     size_t at = 0;
     for (; channels - at >= VF_LANES; at += VF_LANES)
         to_points(transform_input, WK_TILE_IN, pixels, at, VF_LANES, points, stride);
-    if (at < channels) to_points(transform_input, WK_TILE_IN, pixels, at, channels - at, points, stride);
+    if (at < channels)
+        to_points(transform_input, WK_TILE_IN, pixels, at, channels - at, points, stride);
 }
 
 WK_KERNEL_TABLE(wk_tile_filter_fn, winograd_filter);
@@ -79,7 +86,8 @@ WK_INLINE void from_points(const float *points, size_t stride, const wk_tile_tar
     vf32 bias = t->bias ? vf_load_up_to(t->bias + at, lanes) : vf_zero();
     for (size_t x = 0; x < WK_TILE_IN; x++) {
         WK_UNROLL
-        for (size_t y = 0; y < WK_TILE_IN; y++) line[y] = vf_load_up_to(points + (y * WK_TILE_IN + x) * stride + at, lanes);
+        for (size_t y = 0; y < WK_TILE_IN; y++)
+            line[y] = vf_load_up_to(points + (y * WK_TILE_IN + x) * stride + at, lanes);
         transform_output(line, columns[x]);
     }
     for (size_t y = 0; y < t->rows; y++) {
@@ -101,6 +109,7 @@ WK_KERNEL_TABLE(wk_tile_out_fn, winograd_out);
 void WK_KERNEL(winograd_out)(const float *points, size_t stride, const wk_tile_target *target) {
     const wk_tile_target t = *target; /* a copy, which the stores cannot change */
     size_t at = 0;
-    for (; t.channels - at >= VF_LANES; at += VF_LANES) from_points(points, stride, &t, at, VF_LANES);
+    for (; t.channels - at >= VF_LANES; at += VF_LANES)
+        from_points(points, stride, &t, at, VF_LANES);
     if (at < t.channels) from_points(points, stride, &t, at, t.channels - at);
 }

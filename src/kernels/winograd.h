@@ -17,7 +17,8 @@
 enum { WK_TILE_OUT = 4, WK_TILE_IN = 6, WK_TILE_POINTS = WK_TILE_IN * WK_TILE_IN };
 
 /* From the channels of a tile's pixels, row by row, to `points`, one every `stride` floats. */
-typedef void wk_tile_in_fn(const float *const *pixels, size_t channels, float *points, size_t stride);
+typedef void wk_tile_in_fn(const float *const *pixels, size_t channels, float *points,
+                           size_t stride);
 extern wk_tile_in_fn *const wk_winograd_in[WK_ISA_COUNT];
 
 /* Where the part of a tile goes that lies within the result. Steps are in floats. */

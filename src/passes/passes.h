@@ -46,5 +46,8 @@ struct wk_aliases;
 /* Without `aliases`, it leaves alone whatever reads or makes a mutable value. */
 wick_status wk_fold(wk_compilation *job, struct wk_aliases *aliases);
 wick_status wk_remove_dead_code(wick_ctx *cx, wk_graph *graph);
+/* These two come last, since the others know nothing of the operators that they bring in. */
+wick_status wk_fuse(wk_compilation *job);
+wick_status wk_plan_layouts(wk_compilation *job);
 
 #endif

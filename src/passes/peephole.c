@@ -5,11 +5,19 @@
 #include "passes/fold.h"
 #include "value/sequence.h"
 
-static bool is_operator(const wk_node *node, const char *full_name) {
+bool wk_is_operator(const wk_node *node, const char *full_name) {
     return node && node->kind == WK_NODE_OP && strcmp(node->schema->full_name, full_name) == 0;
 }
 
-static bool input_is(const wk_node *node, size_t at, wick_value expected) {
+bool wk_is_in_family(const wk_node *node, const char *name) {
+    size_t length = strlen(name);
+    if (!node || node->kind != WK_NODE_OP || strncmp(node->schema->name, name, length) != 0)
+        return false;
+    const char *rest = node->schema->name + length;
+    return node->outputs.count && strcmp(rest, node->schema->writes ? "_" : "") == 0;
+}
+
+bool wk_input_is(const wk_node *node, size_t at, wick_value expected) {
     const wick_value *value = wk_constant_of(wk_input(node, at));
     return value && wk_identical(*value, expected);
 }
@@ -46,10 +54,10 @@ static bool is_never_none(const wk_var *var) {
 }
 
 static wick_status compare_with_none(wk_folder *folder, wk_node *node, bool *done) {
-    if (!input_is(node, 1, wk_none()) || !is_never_none(wk_input(node, 0))) return WICK_OK;
+    if (!wk_input_is(node, 1, wk_none()) || !is_never_none(wk_input(node, 0))) return WICK_OK;
     *done = true;
     return wk_fold_to_values(folder, node,
-                             (wick_value[]){wk_bool(is_operator(node, "aten::__isnot__"))});
+                             (wick_value[]){wk_bool(wk_is_operator(node, "aten::__isnot__"))});
 }
 
 /* x.size()[i] becomes x.size(i), if nothing that could change x or the list comes between. */
@@ -59,7 +67,7 @@ static wick_status index_sizes(wk_folder *folder, wk_node *node, bool *done) {
     const wk_schema *schema;
     wk_node *direct;
     while (before && before->kind == WK_NODE_CONSTANT) before = before->previous;
-    if (before != wk_input(node, 0)->node || !is_operator(before, "aten::size")) return WICK_OK;
+    if (before != wk_input(node, 0)->node || !wk_is_operator(before, "aten::size")) return WICK_OK;
     WK_CHECK(wk_schemas_find(folder->cx, builder->schemas, "aten::size.int", &schema));
     if (!schema) return WICK_OK;
     WK_CHECK(wk_emit_op(builder, schema, 2, (wk_var *[]){wk_input(before, 0), wk_input(node, 1)},
@@ -71,7 +79,7 @@ static wick_status index_sizes(wk_folder *folder, wk_node *node, bool *done) {
 static wick_status skip_dropout(wk_folder *folder, wk_node *node, bool *done) {
     const wick_value *rate = wk_constant_of(wk_input(node, 1));
     bool valid = rate && rate->tag == WICK_FLOAT && rate->as.f >= 0 && rate->as.f <= 1;
-    return valid && input_is(node, 2, wk_bool(false))
+    return valid && wk_input_is(node, 2, wk_bool(false))
                ? forward(folder, node, wk_input(node, 0), done)
                : WICK_OK;
 }
@@ -87,6 +95,6 @@ wick_status wk_fold_by_peephole(wk_folder *folder, wk_node *node, bool *done) {
         {"aten::feature_dropout", skip_dropout}, {"aten::feature_dropout_", skip_dropout},
         {"aten::alpha_dropout", skip_dropout},   {"aten::feature_alpha_dropout", skip_dropout}};
     for (size_t i = 0; i < WK_COUNT(rules); i++)
-        if (is_operator(node, rules[i].full_name)) return rules[i].apply(folder, node, done);
+        if (wk_is_operator(node, rules[i].full_name)) return rules[i].apply(folder, node, done);
     return WICK_OK;
 }

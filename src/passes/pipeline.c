@@ -29,6 +29,9 @@ wick_status wk_optimize(wk_compilation *job) {
     WK_TRY(wk_aliases_find(cx, &job->graph, &aliases));
     WK_TRY(wk_fold(job, &aliases));
     WK_TRY(wk_remove_dead_code(cx, &job->graph));
+    WK_TRY(wk_fuse(job));
+    WK_TRY(wk_plan_layouts(job));
+    WK_TRY(wk_remove_dead_code(cx, &job->graph));
 done:
     wk_aliases_free(cx, &aliases);
     return st;

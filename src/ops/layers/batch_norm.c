@@ -45,14 +45,17 @@ wick_status wk_batch_norm_factors(wick_ctx *cx, const wk_batch_norm *norm, wick_
                                   void *factors) {
     const wk_tensor *const *tensors = norm->parameters;
     const double *data[WK_NORM_PARAMETERS];
-    for (int i = 0; i < WK_NORM_PARAMETERS; i++) WK_CHECK(wk_dense_data(cx, tensors[i], WICK_F64, &data[i]));
+    for (int i = 0; i < WK_NORM_PARAMETERS; i++)
+        WK_CHECK(wk_dense_data(cx, tensors[i], WICK_F64, &data[i]));
     for (int64_t i = 0, count = tensors[WK_NORM_MEAN]->numel; i < count; i++) {
         double values[WK_NORM_PARAMETERS] = {[WK_NORM_WEIGHT] = 1};
         for (int k = 0; k < WK_NORM_PARAMETERS; k++)
             if (tensors[k]) values[k] = data[k][i % tensors[k]->numel];
-        wk_set_real(factors, dtype, (size_t)i, values[WK_NORM_WEIGHT] / sqrt(values[WK_NORM_VARIANCE] + norm->eps));
+        wk_set_real(factors, dtype, (size_t)i,
+                    values[WK_NORM_WEIGHT] / sqrt(values[WK_NORM_VARIANCE] + norm->eps));
         wk_set_real(factors, dtype, (size_t)(count + i),
-                    values[WK_NORM_BIAS] - values[WK_NORM_MEAN] * wk_real_at(factors, dtype, (size_t)i));
+                    values[WK_NORM_BIAS] -
+                        values[WK_NORM_MEAN] * wk_real_at(factors, dtype, (size_t)i));
     }
     return WICK_OK;
 }
@@ -82,7 +85,8 @@ static void scale_rows(const void *job, size_t first, size_t end, WK_UNUSED size
     }
 }
 
-static wick_status apply_factors(wick_ctx *cx, const layer *l, const void *factors, size_t count, wk_tensor **out) {
+static wick_status apply_factors(wick_ctx *cx, const layer *l, const void *factors, size_t count,
+                                 wk_tensor **out) {
     const wk_tensor *input = l->input;
     size_t pixels = wk_extent(input, 2, input->rank);
     bool last = !wk_is_contiguous(input) && count == l->channels &&
@@ -109,8 +113,10 @@ static wick_status pack_factors(wick_ctx *cx, const wk_pack_request *request, vo
     return wk_batch_norm_factors(cx, &l->norm, l->dtype, packed);
 }
 
-static wick_status infer(wick_ctx *cx, wk_site *site, size_t slot, const layer *l, wk_tensor **out) {
-    wk_pack_request request = {.pack = pack_factors, .user = l, .settings = {l->dtype, wk_float(l->norm.eps).as.i}};
+static wick_status infer(wick_ctx *cx, wk_site *site, size_t slot, const layer *l,
+                         wk_tensor **out) {
+    wk_pack_request request = {
+        .pack = pack_factors, .user = l, .settings = {l->dtype, wk_float(l->norm.eps).as.i}};
     const void *factors;
     for (int i = 0; i < WK_NORM_PARAMETERS; i++) request.sources[i] = l->norm.parameters[i];
     WK_REQUIRE(wk_checked_mul(l->channels, 2 * wk_dtype_size(l->dtype), &request.size), WICK_ENOMEM,
@@ -152,7 +158,8 @@ static wick_status measure(wick_ctx *cx, const layer *l, int64_t count, statisti
 }
 
 /* Moves a running statistic towards the average of the measured ones, times `correction`. */
-static wick_status update(wick_ctx *cx, const layer *l, int parameter, const wk_tensor *measured, double correction) {
+static wick_status update(wick_ctx *cx, const layer *l, int parameter, const wk_tensor *measured,
+                          double correction) {
     wk_tensor *running = (wk_tensor *)l->norm.parameters[parameter], *updated;
     WK_CHECK(wk_copy_as(cx, running, WICK_F64, &updated));
     double *values = wk_data(updated);
@@ -164,7 +171,8 @@ static wick_status update(wick_ctx *cx, const layer *l, int parameter, const wk_
     return wk_copy_into(cx, running, updated);
 }
 
-static wick_status train(wick_ctx *cx, const layer *l, int64_t count, statistics *s, wk_tensor **out) {
+static wick_status train(wick_ctx *cx, const layer *l, int64_t count, statistics *s,
+                         wk_tensor **out) {
     wk_batch_norm measured = l->norm;
     void *factors;
     WK_CHECK(measure(cx, l, count, s));
@@ -182,10 +190,12 @@ static wick_status train(wick_ctx *cx, const layer *l, int64_t count, statistics
 
 /* `count` is the number of statistics to measure in training. The results after the first are the
  * batch's mean and inverse deviation, empty in inference. */
-static wick_status normalize(wick_ctx *cx, wk_site *site, const layer *l, size_t count, wick_value *out) {
+static wick_status normalize(wick_ctx *cx, wk_site *site, const layer *l, size_t count,
+                             wick_value *out) {
     statistics s = {0};
     wk_tensor *result;
-    WK_CHECK(l->training ? train(cx, l, (int64_t)count, &s, &result) : infer(cx, site, 0, l, &result));
+    WK_CHECK(l->training ? train(cx, l, (int64_t)count, &s, &result)
+                         : infer(cx, site, 0, l, &result));
     wk_return(out, result);
     if (site->schema->result_count == 1) return WICK_OK;
     if (!l->training) {
@@ -193,7 +203,8 @@ static wick_status normalize(wick_ctx *cx, wk_site *site, const layer *l, size_t
         WK_CHECK(wk_empty(cx, l->parameter_dtype, 1, (int64_t[]){0}, &s.variance));
     }
     double *variance = wk_data(s.variance);
-    for (int64_t i = 0; i < s.variance->numel; i++) variance[i] = 1 / sqrt(variance[i] + l->norm.eps);
+    for (int64_t i = 0; i < s.variance->numel; i++)
+        variance[i] = 1 / sqrt(variance[i] + l->norm.eps);
     WK_CHECK(wk_return_in_dtype(cx, out + 1, s.mean, l->parameter_dtype));
     return wk_return_in_dtype(cx, out + 2, s.variance, l->parameter_dtype);
 }

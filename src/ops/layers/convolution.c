@@ -79,14 +79,16 @@ wick_status wk_convolution_shape(wick_ctx *cx, const wk_convolution *layer, cons
 bool wk_convolution_keeps_channels_last(const wk_convolution *layer, const wk_tensor *input) {
     const wk_tensor *source = layer->layout_source ? layer->layout_source : input;
     if (layer->any_layout || layer->rank == 1) return layer->any_layout;
-    return wk_suggested_format(source) != WK_ROW_MAJOR || wk_suggested_format(layer->weight) != WK_ROW_MAJOR;
+    return wk_suggested_format(source) != WK_ROW_MAJOR ||
+           wk_suggested_format(layer->weight) != WK_ROW_MAJOR;
 }
 
 static wick_status check_dtypes(wick_ctx *cx, const wk_convolution *layer, const wk_tensor *input,
                                 wick_dtype *out) {
     wick_dtype dtype = wk_is_seq(layer->weight->quantizer) ? WICK_F32 : layer->weight->dtype;
     if (input->dtype != dtype) return wk_expect_dtype(cx, input, "input", dtype);
-    if (layer->bias && layer->bias->dtype != dtype) return wk_expect_dtype(cx, layer->bias, "bias", dtype);
+    if (layer->bias && layer->bias->dtype != dtype)
+        return wk_expect_dtype(cx, layer->bias, "bias", dtype);
     return wk_product_dtype(cx, dtype, out);
 }
 

@@ -13,13 +13,14 @@
 
 typedef struct wk_convolution {
     int rank; /* of the window: 1 to 3 */
-    const wk_tensor *weight, *bias; /* a quantized weight counts as the float32 that it stands for */
+    const wk_tensor *weight,
+        *bias; /* a quantized weight counts as the float32 that it stands for */
     int64_t stride[WK_AXES], padding[WK_AXES], dilation[WK_AXES];
     int64_t extra[WK_AXES]; /* more padding at the end; of a transposed one, more output */
     int64_t groups;
     bool transposed;
-    /* What is folded in, in this order. The first two may be NULL. They need float32, a batch, and a
-     * convolution that is not transposed; the caller has checked their sizes. */
+    /* What is folded in, in this order. The first two may be NULL. They need float32, a batch, and
+     * a convolution that is not transposed; the caller has checked their sizes. */
     const wk_batch_norm *norm;
     const wk_tensor *residual; /* to add; not for a depthwise one */
     wk_bounds bounds;
@@ -35,7 +36,8 @@ typedef struct wk_convolution {
 enum { WK_SLOT_FILTERS, WK_SLOT_TRIMMED, WK_SLOT_WINOGRAD, WK_SLOT_BIAS, WK_CONVOLUTION_SLOTS };
 
 static inline bool wk_is_depthwise(const wk_convolution *layer) {
-    return layer->groups > 1 && layer->weight->sizes[0] == layer->groups && layer->weight->sizes[1] == 1;
+    return layer->groups > 1 && layer->weight->sizes[0] == layer->groups &&
+           layer->weight->sizes[1] == 1;
 }
 bool wk_convolution_keeps_channels_last(const wk_convolution *layer, const wk_tensor *input);
 
@@ -61,7 +63,7 @@ typedef struct wk_convolving {
     const wk_convolution *layer;
     wk_window window;
     const wk_tensor *input;
-    const void *bias; /* dense, in the result's dtype; or NULL */
+    const void *bias;      /* dense, in the result's dtype; or NULL */
     const float *residual; /* or NULL */
     wk_tensor *result;
 } wk_convolving;

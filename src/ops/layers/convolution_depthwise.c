@@ -8,7 +8,8 @@ static wick_status pack_depthwise(wick_ctx *cx, const wk_pack_request *request, 
     WK_CHECK(wk_read_filters(cx, request->user, &filters, &scales));
     size_t channels = (size_t)filters->sizes[0], taps = wk_extent(filters, 2, filters->rank);
     wk_transpose_matrix(sizeof(float), channels, taps, wk_data(filters), taps, packed, channels);
-    for (size_t i = 0; scales && i < taps * channels; i++) ((float *)packed)[i] *= scales[i % channels];
+    for (size_t i = 0; scales && i < taps * channels; i++)
+        ((float *)packed)[i] *= scales[i % channels];
     return WICK_OK;
 }
 

@@ -55,8 +55,12 @@ static wick_status pack_filters(wick_ctx *cx, const wk_pack_request *request, vo
     WK_CHECK(wk_read_filters(cx, task, &filters, &scales));
     WK_CHECK(WK_SCRATCH(cx, all_taps, &taps));
     size_t kept = list_taps(&task->window, request->settings + WK_FILTER_SETTINGS, taps);
-    wk_factor f = {filters->dtype, NULL, (size_t)filters->sizes[1], (size_t)filters->sizes[0] / groups,
-                   all_taps, wk_extent(filters, 1, filters->rank)};
+    wk_factor f = {filters->dtype,
+                   NULL,
+                   (size_t)filters->sizes[1],
+                   (size_t)filters->sizes[0] / groups,
+                   all_taps,
+                   wk_extent(filters, 1, filters->rank)};
     for (size_t group = 0; group < groups; group++) {
         void *to = (char *)packed + group * (request->size / groups);
         for (size_t i = 0; i < kept; i++) {
@@ -139,7 +143,8 @@ wick_status wk_convolve_by_product(wick_ctx *cx, wk_site *site, const wk_convolv
     wk_window window = task->window;
     wk_pack_request request;
     wk_request_filters(task, pack_filters, &request);
-    for (int i = 0; i < WK_AXES; i++) trim_axis(&window.axes[i], request.settings + WK_FILTER_SETTINGS + i);
+    for (int i = 0; i < WK_AXES; i++)
+        trim_axis(&window.axes[i], request.settings + WK_FILTER_SETTINGS + i);
     bool trimmed = wk_window_taps(&window) < wk_window_taps(&task->window);
 
     wk_factor factor = {.dtype = dtype,
@@ -155,9 +160,11 @@ wick_status wk_convolve_by_product(wick_ctx *cx, wk_site *site, const wk_convolv
                           .c_stride = outputs,
                           .bounds = layer->bounds},
                 .patches = {&window, wk_data(task->input), channels * size, group_channels * size},
-                .panels = wk_panel_count(factor.columns), .residual = task->residual};
+                .panels = wk_panel_count(factor.columns),
+                .residual = task->residual};
     WK_CHECK(wk_factor_size(cx, &factor, groups, &request.size));
-    WK_CHECK(wk_pack(cx, site, trimmed ? WK_SLOT_TRIMMED : WK_SLOT_FILTERS, &request, &b.whole.packed));
+    WK_CHECK(
+        wk_pack(cx, site, trimmed ? WK_SLOT_TRIMMED : WK_SLOT_FILTERS, &request, &b.whole.packed));
     b.group_size = request.size / groups;
 
     choose_blocks(&b);
@@ -172,4 +179,3 @@ wick_status wk_convolve_by_product(wick_ctx *cx, wk_site *site, const wk_convolv
     wk_share_items(cx, items, cycles, multiply_blocks, &b);
     return WICK_OK;
 }
-

@@ -19,14 +19,18 @@ typedef struct runs {
 static runs runs_of(const wk_convolving *task) {
     const wk_tensor *weight = task->layer->weight;
     const wk_axis *x = &task->window.axes[WK_X];
-    runs r = {.groups = (size_t)task->layer->groups, .outputs = (size_t)weight->sizes[1],
-              .lines = wk_extent(weight, 2, weight->rank - 1), .width = (size_t)x->kernel};
+    runs r = {.groups = (size_t)task->layer->groups,
+              .outputs = (size_t)weight->sizes[1],
+              .lines = wk_extent(weight, 2, weight->rank - 1),
+              .width = (size_t)x->kernel};
     r.length = r.groups == 1 && x->dilation == 1 ? (size_t)WK_MIN(x->stride, x->kernel) : 1;
     r.per_line = (r.width + r.length - 1) / r.length;
     r.count = r.groups * r.lines * r.per_line;
-    r.factor = (wk_factor){.dtype = task->result->dtype, .depth = (size_t)weight->sizes[0] / r.groups,
+    r.factor = (wk_factor){.dtype = task->result->dtype,
+                           .depth = (size_t)weight->sizes[0] / r.groups,
                            .columns = r.length * r.outputs,
-                           .depth_stride = wk_extent(weight, 1, weight->rank), .column_stride = 1};
+                           .depth_stride = wk_extent(weight, 1, weight->rank),
+                           .column_stride = 1};
     return r;
 }
 

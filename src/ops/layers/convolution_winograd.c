@@ -5,21 +5,25 @@
 
 enum {
     TAPS = 9,
-    FEWEST_CHANNELS = 32,  /* below it, the transforms cost more than they save */
-    FEWEST_TILES = 16,     /* of an image, to pay for reading four times the weights */
-    MOST_SMALL = 256 * 256, /* inputs times outputs; more need twice the tiles, to be worth the memory */
+    FEWEST_CHANNELS = 32, /* below it, the transforms cost more than they save */
+    FEWEST_TILES = 16,    /* of an image, to pay for reading four times the weights */
+    MOST_SMALL =
+        256 * 256, /* inputs times outputs; more need twice the tiles, to be worth the memory */
     BLOCK_TILES = 24,
     STAGGER = 16 /* floats between the matrices of a block, which would else share cache sets */
 };
 
-static size_t tiles_along(const wk_axis *axis) { return ((size_t)axis->output + WK_TILE_OUT - 1) / WK_TILE_OUT; }
+static size_t tiles_along(const wk_axis *axis) {
+    return ((size_t)axis->output + WK_TILE_OUT - 1) / WK_TILE_OUT;
+}
 
 bool wk_winograd_suits(wick_ctx *cx, const wk_convolving *task) {
     const wk_axis *y = &task->window.axes[WK_Y], *x = y + 1;
     int64_t inputs = task->input->sizes[1], outputs = task->result->sizes[1];
     for (const wk_axis *axis = y; axis <= x; axis++)
         if (axis->kernel != 3 || axis->stride != 1 || axis->dilation != 1) return false;
-    if (task->layer->groups > 1 || inputs < FEWEST_CHANNELS || outputs < FEWEST_CHANNELS) return false;
+    if (task->layer->groups > 1 || inputs < FEWEST_CHANNELS || outputs < FEWEST_CHANNELS)
+        return false;
     size_t tiles = tiles_along(y) * tiles_along(x);
     if (tiles < FEWEST_TILES * (inputs * outputs > MOST_SMALL ? 2U : 1U)) return false;
     if (tiles * WK_TILE_OUT * WK_TILE_OUT > 2 * wk_window_outputs(&task->window)) return false;
@@ -40,8 +44,11 @@ static wick_status pack_points(wick_ctx *cx, const wk_pack_request *request, voi
             float taps[TAPS * WK_PANEL] = {0};
             for (size_t i = 0; i < WK_MIN(outputs - first, WK_PANEL); i++)
                 for (size_t tap = 0; tap < TAPS; tap++)
-                    taps[tap * WK_PANEL + i] = weights[((first + i) * inputs + input) * TAPS + tap] * (scales ? scales[first + i] : 1);
-            wk_winograd_filter[cx->isa](taps, WK_PANEL, (float *)packed + first * inputs + input * WK_PANEL,
+                    taps[tap * WK_PANEL + i] =
+                        weights[((first + i) * inputs + input) * TAPS + tap] *
+                        (scales ? scales[first + i] : 1);
+            wk_winograd_filter[cx->isa](taps, WK_PANEL,
+                                        (float *)packed + first * inputs + input * WK_PANEL,
                                         request->size / WK_TILE_POINTS / sizeof(float));
         }
     }
@@ -72,7 +79,8 @@ static corner corner_of(const blocks *b, size_t tile) {
 
 static void transform_tile(const blocks *b, corner at, float *points) {
     const wk_axis *y = &b->task->window.axes[WK_Y], *x = y + 1;
-    const float *image = (const float *)wk_data(b->task->input) + at.image * (size_t)(y->input * x->input) * b->inputs;
+    const float *image = (const float *)wk_data(b->task->input) +
+                         at.image * (size_t)(y->input * x->input) * b->inputs;
     const float *pixels[WK_TILE_POINTS], **next = pixels;
     for (int64_t i = 0, row = at.y - y->padding; i < WK_TILE_IN; i++, row++) {
         for (int64_t k = 0, column = at.x - x->padding; k < WK_TILE_IN; k++, column++) {
@@ -84,15 +92,18 @@ static void transform_tile(const blocks *b, corner at, float *points) {
 }
 
 /* For the output channels [first, end). */
-static void finish_tile(const blocks *b, corner at, const float *products, size_t first, size_t end) {
+static void finish_tile(const blocks *b, corner at, const float *products, size_t first,
+                        size_t end) {
     const wk_convolving *task = b->task;
     const wk_axis *y = &task->window.axes[WK_Y], *x = y + 1;
-    size_t place = (size_t)(((int64_t)at.image * y->output + at.y) * x->output + at.x) * b->outputs + first;
+    size_t place =
+        (size_t)(((int64_t)at.image * y->output + at.y) * x->output + at.x) * b->outputs + first;
     wk_tile_target target = {.first = (float *)wk_data(task->result) + place,
                              .residual = task->residual ? task->residual + place : NULL,
                              .rows = (size_t)WK_MIN(y->output - at.y, WK_TILE_OUT),
                              .columns = (size_t)WK_MIN(x->output - at.x, WK_TILE_OUT),
-                             .row_step = (size_t)x->output * b->outputs, .column_step = b->outputs,
+                             .row_step = (size_t)x->output * b->outputs,
+                             .column_step = b->outputs,
                              .channels = end - first,
                              .bias = task->bias ? (const float *)task->bias + first : NULL,
                              .low = wk_lower_bound(&task->layer->bounds),
@@ -104,9 +115,13 @@ static void convolve_block(const blocks *b, size_t first_tile, size_t panel, siz
                            size_t thread) {
     float *points = b->points + thread * WK_TILE_POINTS * b->points_stride;
     float *products = b->products + thread * WK_TILE_POINTS * b->products_stride;
-    wk_gemm gemm = {.rows = WK_MIN(b->block_tiles, b->tiles - first_tile), .columns = b->outputs,
-                    .depth = b->inputs, .a_stride = b->inputs, .c_stride = b->outputs};
-    for (size_t i = 0; i < gemm.rows; i++) transform_tile(b, corner_of(b, first_tile + i), points + i * b->inputs);
+    wk_gemm gemm = {.rows = WK_MIN(b->block_tiles, b->tiles - first_tile),
+                    .columns = b->outputs,
+                    .depth = b->inputs,
+                    .a_stride = b->inputs,
+                    .c_stride = b->outputs};
+    for (size_t i = 0; i < gemm.rows; i++)
+        transform_tile(b, corner_of(b, first_tile + i), points + i * b->inputs);
     for (size_t point = 0; point < WK_TILE_POINTS; point++) {
         gemm.a = points + point * b->points_stride;
         gemm.packed = b->packed + point * b->packed_stride;

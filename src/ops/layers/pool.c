@@ -101,7 +101,7 @@ static wick_status adaptive_pool(WK_OP_PARAMETERS) {
 
 #define SLIDING(n, zeros)                                                                          \
     "(Tensor self, int[" #n "] kernel_size, int[" #n "] stride=[], int[" #n "] padding=" zeros "," \
-                                                                                               " "
+    " "
 #define MAXIMUM(n, zeros, ones)                                                                    \
     SLIDING(n, zeros) "int[" #n "] dilation=" ones ", bool ceil_mode=False) -> "
 #define POOLS(n, zeros, ones, divisor, size_type)                                                  \

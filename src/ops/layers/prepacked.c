@@ -113,5 +113,6 @@ WK_OP_AS(conv2d_transpose_clamp_run,
          run_convolution, .data = &transposed_kind);
 /* With the two arguments that passes/layout.c sets. */
 WK_OP_AS(conv2d_clamp_run_in_layout,
-         "wick::conv2d_clamp_run(Tensor X, " CONTEXT("Conv2d") " W_prepack, " WK_LAYOUT_ARGUMENTS ") -> Tensor",
+         "wick::conv2d_clamp_run(Tensor X, " CONTEXT("Conv2d") " W_prepack, " WK_LAYOUT_ARGUMENTS
+                                                               ") -> Tensor",
          run_convolution, .data = &convolution_kind);

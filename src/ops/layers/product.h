@@ -35,8 +35,12 @@ static inline wk_bounds wk_bounds_of(const wick_value *pair) {
                        wk_is_none(pair[0]) ? -INFINITY : wk_to_double(pair[0]),
                        wk_is_none(pair[1]) ? INFINITY : wk_to_double(pair[1])};
 }
-static inline float wk_lower_bound(const wk_bounds *b) { return b->apply ? (float)b->low : -INFINITY; }
-static inline float wk_upper_bound(const wk_bounds *b) { return b->apply ? (float)b->high : INFINITY; }
+static inline float wk_lower_bound(const wk_bounds *b) {
+    return b->apply ? (float)b->low : -INFINITY;
+}
+static inline float wk_upper_bound(const wk_bounds *b) {
+    return b->apply ? (float)b->high : INFINITY;
+}
 
 /* As wk_gemm. Only floating-point products have bounds. */
 typedef struct wk_product {

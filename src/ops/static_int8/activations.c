@@ -7,7 +7,8 @@
 #include "ops/math/math.h"
 #include "ops/static_int8/grid.h"
 
-static wick_status evaluate_on(wick_ctx *cx, wk_formula formula, const wk_grid *grid, wk_tensor **out) {
+static wick_status evaluate_on(wick_ctx *cx, wk_formula formula, const wk_grid *grid,
+                               wk_tensor **out) {
     wk_tensor *reals;
     WK_CHECK(wk_to_reals(cx, wk_as_tensor(formula.input[0]), &reals));
     formula.input[0] = wk_value_of(reals);
@@ -41,7 +42,8 @@ wick_status wk_evaluate_quantized_in_place(wick_ctx *cx, const wk_formula *formu
     return overwrite(cx, wk_as_tensor(formula->input[0]), result);
 }
 
-static wick_status return_on(wick_ctx *cx, wick_value *out, const wk_tensor *reals, const wk_grid *grid) {
+static wick_status return_on(wick_ctx *cx, wick_value *out, const wk_tensor *reals,
+                             const wk_grid *grid) {
     wk_tensor *result;
     WK_CHECK(wk_from_reals(cx, reals, grid, &result));
     return wk_return(out, result);
@@ -50,7 +52,8 @@ static wick_status return_on(wick_ctx *cx, wick_value *out, const wk_tensor *rea
 /* ---- Of one tensor ---- */
 
 /* `pair` holds the scale and the zero point of the result. */
-static wick_status apply(wick_ctx *cx, wk_formula formula, const wick_value *pair, wick_value *out) {
+static wick_status apply(wick_ctx *cx, wk_formula formula, const wick_value *pair,
+                         wick_value *out) {
     wk_tensor *result;
     wk_grid grid;
     WK_CHECK(wk_read_grid(cx, wk_as_tensor(formula.input[0]), pair, false, &grid));
@@ -81,7 +84,8 @@ WK_OP(int8_elu, "quantized::elu(Tensor self, " ONTO
 
 WK_OP(int8_relu6, "quantized::relu6(Tensor(a!) qx, bool inplace=False) -> Tensor(a!)") {
     wk_tensor *input = wk_as_tensor(arg[0]), *result;
-    WK_CHECK(wk_evaluate_quantized(cx, &(wk_formula){&wk_fn_clamp, {arg[0], wk_int(0), wk_int(6)}}, &result));
+    WK_CHECK(wk_evaluate_quantized(cx, &(wk_formula){&wk_fn_clamp, {arg[0], wk_int(0), wk_int(6)}},
+                                   &result));
     if (arg[1].as.i) WK_CHECK(overwrite(cx, input, result));
     return wk_return(out, arg[1].as.i ? input : result);
 }
@@ -127,7 +131,8 @@ WK_OP(int8_matmul, "quantized::matmul" PAIR) {
 static wick_status shifted_grid(wick_ctx *cx, double *number, wk_grid *grid) {
     double steps = nearbyint(*number / grid->scale), zero = (double)grid->zero_point - steps;
     double least = grid->dtype == WICK_QU8 ? 0 : INT8_MIN, greatest = least + UINT8_MAX;
-    WK_REQUIRE(isfinite(steps), WICK_EVALUE, "the number to add is not finite on the tensor's scale");
+    WK_REQUIRE(isfinite(steps), WICK_EVALUE,
+               "the number to add is not finite on the tensor's scale");
     *number = steps * grid->scale;
     grid->scale *= (fmax(greatest, zero) - fmin(least, zero)) / UINT8_MAX;
     grid->zero_point = (int64_t)fmin(fmax(zero, least), greatest);
@@ -135,7 +140,8 @@ static wick_status shifted_grid(wick_ctx *cx, double *number, wk_grid *grid) {
 }
 
 static void scaled_grid(double number, wk_grid *grid) {
-    if (number < 0) grid->zero_point = (grid->dtype == WICK_QU8 ? UINT8_MAX : -1) - grid->zero_point;
+    if (number < 0)
+        grid->zero_point = (grid->dtype == WICK_QU8 ? UINT8_MAX : -1) - grid->zero_point;
     grid->scale *= fabs(number);
     if (number == 0) *grid = (wk_grid){grid->dtype, 1, 0};
 }
@@ -156,7 +162,8 @@ static wick_status combine_with_number(WK_OP_PARAMETERS) {
     else
         scaled_grid(number, &grid);
     grid.relu = site->op->variant == RELU;
-    WK_CHECK(evaluate_on(cx, (wk_formula){site->op->data, {arg[first], wk_float(number)}}, &grid, &result));
+    WK_CHECK(evaluate_on(cx, (wk_formula){site->op->data, {arg[first], wk_float(number)}}, &grid,
+                         &result));
     return wk_return(out, result);
 }
 
@@ -230,16 +237,19 @@ static wick_status with_same_arguments(WK_OP_PARAMETERS) {
 }
 
 static wick_status batch_norm(WK_OP_PARAMETERS) {
-    wick_value arguments[] = {arg[0], arg[1], arg[2], arg[3], arg[4], wk_bool(false), wk_float(0), arg[5]};
+    wick_value arguments[] = {arg[0], arg[1],         arg[2],      arg[3],
+                              arg[4], wk_bool(false), wk_float(0), arg[5]};
     return run_in_floats(cx, site, arg, arguments, out);
 }
 
 static wick_status instance_norm(WK_OP_PARAMETERS) {
-    wick_value arguments[] = {arg[0], arg[1], arg[2], wk_none(), wk_none(), wk_bool(true), wk_float(0), arg[3]};
+    wick_value arguments[] = {arg[0],    arg[1],        arg[2],      wk_none(),
+                              wk_none(), wk_bool(true), wk_float(0), arg[3]};
     return run_in_floats(cx, site, arg, arguments, out);
 }
 
-extern const wk_op wk_op_layer_norm, wk_op_group_norm, wk_op_instance_norm, wk_op_batch_norm, wk_op_softmax;
+extern const wk_op wk_op_layer_norm, wk_op_group_norm, wk_op_instance_norm, wk_op_batch_norm,
+    wk_op_softmax;
 
 #define AFFINE "Tensor? weight, Tensor? bias, float eps, " ONTO ") -> Tensor"
 WK_OP_AS(int8_layer_norm, "quantized::layer_norm(Tensor input, int[] normalized_shape, " AFFINE,

@@ -15,13 +15,15 @@ static wick_status check_zero_point(wick_ctx *cx, const wk_grid *grid) {
 }
 
 wick_status wk_grid_of(wick_ctx *cx, const wk_tensor *tensor, wk_grid *out) {
-    WK_REQUIRE((tensor->dtype == WICK_QU8 || tensor->dtype == WICK_QI8) && wk_is_seq(tensor->quantizer),
+    WK_REQUIRE((tensor->dtype == WICK_QU8 || tensor->dtype == WICK_QI8) &&
+                   wk_is_seq(tensor->quantizer),
                WICK_ETYPE, "expected a quantized tensor of quint8 or qint8, but got %s",
                wk_dtype_name(tensor->dtype));
     WK_REQUIRE(!wk_is_per_channel(tensor), WICK_ETYPE,
                "expected a tensor with one scale, but it is quantized by channel");
     const wick_value *items = wk_items(tensor->quantizer);
-    *out = (wk_grid){tensor->dtype, items[WK_QUANTIZER_SCALE].as.f, items[WK_QUANTIZER_ZERO_POINT].as.i};
+    *out = (wk_grid){tensor->dtype, items[WK_QUANTIZER_SCALE].as.f,
+                     items[WK_QUANTIZER_ZERO_POINT].as.i};
     return check_zero_point(cx, out);
 }
 
@@ -34,7 +36,8 @@ wick_status wk_read_grid(wick_ctx *cx, const wk_tensor *input, const wick_value 
 
 wk_byte_grid wk_bytes_of(const wk_grid *grid) {
     float zero = (float)(grid->zero_point - least_of(grid->dtype));
-    return (wk_byte_grid){(float)grid->scale, zero, grid->relu ? zero : 0, (uint8_t)least_of(grid->dtype)};
+    return (wk_byte_grid){(float)grid->scale, zero, grid->relu ? zero : 0,
+                          (uint8_t)least_of(grid->dtype)};
 }
 
 wick_status wk_set_grid(wick_ctx *cx, wk_tensor *tensor, const wk_grid *grid) {
@@ -46,8 +49,10 @@ wick_status wk_set_grid(wick_ctx *cx, wk_tensor *tensor, const wk_grid *grid) {
 static wick_status side_by_side(wick_ctx *cx, const wk_tensor *tensor, wick_dtype dtype,
                                 wk_tensor **source, wk_tensor **target) {
     *source = (wk_tensor *)tensor;
-    if (!wk_is_gapless(tensor)) WK_CHECK(wk_clone_tensor(cx, tensor, tensor->dtype, WK_PRESERVE_FORMAT, source));
-    return wk_empty_strided(cx, dtype, (*source)->rank, (*source)->sizes, (*source)->strides, target);
+    if (!wk_is_gapless(tensor))
+        WK_CHECK(wk_clone_tensor(cx, tensor, tensor->dtype, WK_PRESERVE_FORMAT, source));
+    return wk_empty_strided(cx, dtype, (*source)->rank, (*source)->sizes, (*source)->strides,
+                            target);
 }
 
 static wick_status widen(wick_ctx *cx, const wk_tensor *quantized, bool scaled, wk_tensor **out) {
@@ -56,7 +61,8 @@ static wick_status widen(wick_ctx *cx, const wk_tensor *quantized, bool scaled, 
     WK_CHECK(wk_grid_of(cx, quantized, &grid));
     if (!scaled) grid.scale = 1;
     WK_CHECK(side_by_side(cx, quantized, WICK_F32, &source, out));
-    wk_widen_bytes[cx->isa](wk_data(source), wk_data(*out), (size_t)source->numel, wk_bytes_of(&grid));
+    wk_widen_bytes[cx->isa](wk_data(source), wk_data(*out), (size_t)source->numel,
+                            wk_bytes_of(&grid));
     return WICK_OK;
 }
 
@@ -75,7 +81,8 @@ wick_status wk_to_reals(wick_ctx *cx, const wk_tensor *quantized, wk_tensor **ou
     return widen(cx, quantized, true, out);
 }
 
-wick_status wk_from_reals(wick_ctx *cx, const wk_tensor *reals, const wk_grid *grid, wk_tensor **out) {
+wick_status wk_from_reals(wick_ctx *cx, const wk_tensor *reals, const wk_grid *grid,
+                          wk_tensor **out) {
     return narrow(cx, reals, grid, true, out);
 }
 
@@ -85,9 +92,11 @@ wick_status wk_to_steps(wick_ctx *cx, const wk_tensor *input, wk_tensor **out) {
     return WICK_OK;
 }
 
-wick_status wk_from_steps(wick_ctx *cx, const wk_tensor *steps, const wk_tensor *like, wk_tensor **out) {
+wick_status wk_from_steps(wick_ctx *cx, const wk_tensor *steps, const wk_tensor *like,
+                          wk_tensor **out) {
     wk_grid grid;
-    if (wk_dtype_category(like->dtype) != WK_QUANTIZED) return wk_in_dtype(cx, steps, like->dtype, out);
+    if (wk_dtype_category(like->dtype) != WK_QUANTIZED)
+        return wk_in_dtype(cx, steps, like->dtype, out);
     WK_CHECK(wk_grid_of(cx, like, &grid));
     return narrow(cx, steps, &grid, false, out);
 }

@@ -23,11 +23,13 @@ wk_byte_grid wk_bytes_of(const wk_grid *grid);
 wick_status wk_set_grid(wick_ctx *cx, wk_tensor *tensor, const wk_grid *grid);
 
 wick_status wk_to_reals(wick_ctx *cx, const wk_tensor *quantized, wk_tensor **out);
-wick_status wk_from_reals(wick_ctx *cx, const wk_tensor *reals, const wk_grid *grid, wk_tensor **out);
+wick_status wk_from_reals(wick_ctx *cx, const wk_tensor *reals, const wk_grid *grid,
+                          wk_tensor **out);
 
 /* Pooling and resizing keep the grid, and work exactly on the steps from its zero point. For an
  * input, or a `like`, that is not quantized, these two only convert to its dtype. */
 wick_status wk_to_steps(wick_ctx *cx, const wk_tensor *input, wk_tensor **out);
-wick_status wk_from_steps(wick_ctx *cx, const wk_tensor *steps, const wk_tensor *like, wk_tensor **out);
+wick_status wk_from_steps(wick_ctx *cx, const wk_tensor *steps, const wk_tensor *like,
+                          wk_tensor **out);
 
 #endif

@@ -1,6 +1,6 @@
-/* The forms of the state, where `settings` are the rank, the strides, paddings, dilations and output
- * paddings, the groups, and whether it is transposed:
- *     (weight, bias, strides, paddings, dilations, groups)   each number in a tensor of its own
+/* The forms of the state, where `settings` are the rank, the strides, paddings, dilations and
+ * output paddings, the groups, and whether it is transposed: (weight, bias, strides, paddings,
+ * dilations, groups)   each number in a tensor of its own
  *     ("2", [settings as int16, weight], [bias])             which PyTorch writes today
  *     (3, settings, [None, weight, bias]) */
 #include "ops/static_int8/packed_convolution.h"
@@ -30,7 +30,8 @@ static bool is_list_of(wick_value value, size_t count) {
 static bool read_numbers(wick_value value, size_t count, int64_t *out) {
     if (value.tag != WICK_TENSOR) return false;
     const wk_tensor *numbers = wk_as_tensor(value);
-    if (numbers->rank != 1 || numbers->numel != (int64_t)count || !wk_dtype_is_integral(numbers->dtype))
+    if (numbers->rank != 1 || numbers->numel != (int64_t)count ||
+        !wk_dtype_is_integral(numbers->dtype))
         return false;
     ptrdiff_t step = count > 1 ? numbers->strides[0] * (ptrdiff_t)wk_dtype_size(numbers->dtype) : 0;
     wk_convert(out, WICK_I64, sizeof *out, wk_data(numbers), numbers->dtype, step, count);
@@ -46,7 +47,8 @@ static bool take_tensors(wick_value weight, wick_value bias, wk_convolution *lay
 
 static bool take_settings(const int64_t *settings, wk_convolution *layer) {
     for (int list = 0; list < LISTS; list++)
-        memcpy(list_of(layer, list), settings + 1 + list * layer->rank, (size_t)layer->rank * sizeof *settings);
+        memcpy(list_of(layer, list), settings + 1 + list * layer->rank,
+               (size_t)layer->rank * sizeof *settings);
     layer->groups = settings[setting_count(layer) - 2];
     layer->transposed = settings[setting_count(layer) - 1] & 1;
     if (!layer->transposed) memset(layer->extra, 0, sizeof layer->extra);
@@ -57,17 +59,20 @@ static bool read_first_form(const wick_value *items, wk_convolution *layer) {
     for (int list = 0; list < OUTPUT_PADDING; list++) {
         if (!is_list_of(items[2 + list], (size_t)layer->rank)) return false;
         for (int dim = 0; dim < layer->rank; dim++)
-            if (!read_numbers(wk_items(items[2 + list])[dim], 1, list_of(layer, list) + dim)) return false;
+            if (!read_numbers(wk_items(items[2 + list])[dim], 1, list_of(layer, list) + dim))
+                return false;
     }
     return read_numbers(items[5], 1, &layer->groups) && take_tensors(items[0], items[1], layer);
 }
 
 static bool read_second_form(const wick_value *items, wk_convolution *layer) {
     int64_t settings[MOST_SETTINGS];
-    if (!is_list_of(items[1], 2) || items[2].tag != WICK_LIST || wk_count(items[2]) > 1) return false;
+    if (!is_list_of(items[1], 2) || items[2].tag != WICK_LIST || wk_count(items[2]) > 1)
+        return false;
     return read_numbers(wk_items(items[1])[0], setting_count(layer), settings) &&
            take_settings(settings, layer) &&
-           take_tensors(wk_items(items[1])[1], wk_count(items[2]) ? wk_items(items[2])[0] : wk_none(), layer);
+           take_tensors(wk_items(items[1])[1],
+                        wk_count(items[2]) ? wk_items(items[2])[0] : wk_none(), layer);
 }
 
 static bool read_third_form(const wick_value *items, wk_convolution *layer) {
@@ -77,7 +82,8 @@ static bool read_third_form(const wick_value *items, wk_convolution *layer) {
         if (wk_items(items[1])[i].tag != WICK_INT) return false;
         settings[i] = wk_items(items[1])[i].as.i;
     }
-    return take_settings(settings, layer) && take_tensors(wk_items(items[2])[1], wk_items(items[2])[2], layer);
+    return take_settings(settings, layer) &&
+           take_tensors(wk_items(items[2])[1], wk_items(items[2])[2], layer);
 }
 
 static bool read_state(wick_value state, wk_convolution *layer) {
@@ -96,10 +102,12 @@ static wick_status check_tensors(wick_ctx *cx, const wk_convolution *layer) {
     return layer->bias ? wk_expect_dtype(cx, layer->bias, "bias", WICK_F32) : WICK_OK;
 }
 
-wick_status wk_read_packed_convolution(wick_ctx *cx, wick_value record, int rank, wk_convolution *out) {
+wick_status wk_read_packed_convolution(wick_ctx *cx, wick_value record, int rank,
+                                       wk_convolution *out) {
     *out = (wk_convolution){.rank = rank};
     WK_REQUIRE(wk_record_is(record, class_name(rank)), WICK_ETYPE, "expected a %s, but got a %s",
-               class_name(rank), record.tag == WICK_RECORD ? wk_record_name(record) : wk_kind_name(record));
+               class_name(rank),
+               record.tag == WICK_RECORD ? wk_record_name(record) : wk_kind_name(record));
     WK_REQUIRE(read_state(wk_items(record)[WK_RECORD_STATE], out), WICK_EFORMAT,
                "the state of a %s is damaged", class_name(rank));
     return check_tensors(cx, out);
@@ -115,9 +123,10 @@ static wick_status settings_tensor(wick_ctx *cx, wk_convolution *layer, wk_tenso
     settings[count++] = layer->transposed;
     WK_CHECK(wk_empty(cx, WICK_I16, 1, &count, out));
     for (int64_t i = 0; i < count; i++) {
-        WK_REQUIRE(settings[i] >= 0 && settings[i] <= INT16_MAX, WICK_EVALUE,
-                   "strides, paddings, dilations and groups must be from 0 to %d, but one is %" PRId64,
-                   INT16_MAX, settings[i]);
+        WK_REQUIRE(
+            settings[i] >= 0 && settings[i] <= INT16_MAX, WICK_EVALUE,
+            "strides, paddings, dilations and groups must be from 0 to %d, but one is %" PRId64,
+            INT16_MAX, settings[i]);
         ((int16_t *)wk_data(*out))[i] = (int16_t)settings[i];
     }
     return WICK_OK;
@@ -137,7 +146,9 @@ static wick_status new_state(wick_ctx *cx, wk_convolution *layer, wick_value *ou
     WK_CHECK(wk_temporary(cx, *out));
     wick_value *items = wk_items(*out), bias = layer->bias ? wk_value_of(layer->bias) : wk_none();
     WK_CHECK(wk_string_from(cx, "2", &items[0]));
-    WK_CHECK(new_list(cx, "List[Tensor]", 2, (wick_value[]){wk_value_of(settings), wk_value_of(layer->weight)}, &items[1]));
+    WK_CHECK(new_list(cx, "List[Tensor]", 2,
+                      (wick_value[]){wk_value_of(settings), wk_value_of(layer->weight)},
+                      &items[1]));
     return new_list(cx, "List[Optional[Tensor]]", 1, &bias, &items[2]);
 }
 
@@ -149,7 +160,8 @@ static wick_status prepack(WK_OP_PARAMETERS) {
                             .groups = arg[5 + transposed].as.i, .transposed = transposed};
     wick_value state;
     WK_CHECK(wk_convolution_read(cx, arg[2], arg[3], arg[4 + transposed], &layer));
-    if (transposed) WK_CHECK(wk_read_repeated(cx, arg[4], "output_padding", layer.rank, layer.extra));
+    if (transposed)
+        WK_CHECK(wk_read_repeated(cx, arg[4], "output_padding", layer.rank, layer.extra));
     if (layer.rank == 1) {
         for (int list = 0; list < LISTS; list++) {
             list_of(&layer, list)[1] = list_of(&layer, list)[0];
@@ -195,8 +207,9 @@ static wick_status get_state(WK_OP_PARAMETERS) {
              "int[] dilation, int groups) -> " WK_CONVOLUTION_PARAMS(held),                        \
              prepack, .variant = (rank));                                                          \
     WK_OP_AS(int8_##name##_unpack,                                                                 \
-             "quantized::" #name "_unpack(" WK_CONVOLUTION_PARAMS(held) " packed_weights) -> "     \
-             "(Tensor(*) unpacked_weights, Tensor(*)? B_origin)",                                  \
+             "quantized::" #name "_unpack(" WK_CONVOLUTION_PARAMS(                                 \
+                 held) " packed_weights) -> "                                                      \
+                       "(Tensor(*) unpacked_weights, Tensor(*)? B_origin)",                        \
              unpack, .variant = (rank))
 PACKING(conv, 2, 2, "");
 PACKING(conv1d, 1, 2, "");
@@ -207,7 +220,8 @@ PACKING(conv_transpose2d, 2, 2, "int[] output_padding, ");
 PACKING(conv_transpose3d, 3, 3, "int[] output_padding, ");
 
 #define METHOD(rank, name)                                                                         \
-    "quantized.Conv" #rank "dPackedParamsBase::" name "(" WK_CONVOLUTION_PARAMS(rank) "(a) _0) -> "
+    "quantized.Conv" #rank "dPackedParamsBase::" name "(" WK_CONVOLUTION_PARAMS(rank) "(a) _0) "   \
+                                                                                      "-> "
 #define METHODS(rank)                                                                              \
     WK_OP_AS(conv##rank##d_params_unpack, METHOD(rank, "unpack") "((Tensor, Tensor?) _0)",         \
              unpack_to_tuple, .variant = (rank));                                                  \

@@ -1,7 +1,8 @@
 /* Quantized linear layers and convolutions.
  *
- * They multiply on the int8 kernel, whose sums are exact. A grouped or transposed convolution, which
- * that kernel's panels suit badly, runs in float32 on the numbers that its integers stand for. */
+ * They multiply on the int8 kernel, whose sums are exact. A grouped or transposed convolution,
+ * which that kernel's panels suit badly, runs in float32 on the numbers that its integers stand
+ * for. */
 #include "ops/pack.h"
 #include "ops/quantized/affine.h"
 #include "ops/quantized/matrices.h"
@@ -21,8 +22,14 @@ static wick_status pack_weights(wick_ctx *cx, const wk_pack_request *request, vo
     WK_REQUIRE(channels.axis <= 0, WICK_EVALUE,
                "expected a weight that is quantized along dimension 0, not %d", channels.axis);
     WK_CHECK(wk_to_channels_last(cx, weight, weight->dtype, &filters));
-    wk_int8_weights weights = {(size_t)weight->sizes[0], depth, wk_data(filters), depth, 1,
-                               channels.scales, channels.zero_points, channels.axis == 0};
+    wk_int8_weights weights = {(size_t)weight->sizes[0],
+                               depth,
+                               wk_data(filters),
+                               depth,
+                               1,
+                               channels.scales,
+                               channels.zero_points,
+                               channels.axis == 0};
     WK_CHECK(wk_dense_data(cx, request->sources[BIAS], WICK_F32, &weights.bias));
     wk_pack_int8(&weights, packed);
     return WICK_OK;
@@ -33,8 +40,8 @@ static wick_status packed_weights(wick_ctx *cx, wk_site *site, const wk_tensor *
     wk_pack_request request = {.pack = pack_weights, .sources = {weight, bias}};
     wk_request_quantizer(weight, request.sources + SCALES, request.settings);
     size_t depth = wk_extent(weight, 1, weight->rank);
-    WK_REQUIRE(depth <= INT32_MAX &&
-                   wk_checked_mul(wk_panel_count((size_t)weight->sizes[0]), wk_int8_panel_size(depth), &request.size),
+    WK_REQUIRE(depth <= INT32_MAX && wk_checked_mul(wk_panel_count((size_t)weight->sizes[0]),
+                                                    wk_int8_panel_size(depth), &request.size),
                WICK_ENOMEM, "a weight of shape %s is too large", wk_shape(weight).text);
     return wk_pack(cx, site, WK_SLOT_FILTERS, &request, out);
 }
@@ -58,9 +65,14 @@ static void multiply_blocks(const void *job, size_t first, size_t end, size_t th
     uint8_t *gathered = b->gathered + room * b->depth;
     float *steps = b->steps + room * b->depth;
     wk_byte_grid unscaled = {1, b->from.zero, 0, b->from.flip};
-    wk_int8_product p = {{.depth = b->depth, .zero_point = (int32_t)b->from.zero, .full_range = true,
+    wk_int8_product p = {{.depth = b->depth,
+                          .zero_point = (int32_t)b->from.zero,
+                          .full_range = true,
                           .encoded = b->encoded + room * wk_int8_row_size(b->depth, true)},
-                         b->columns, b->packed, b->sums + room * b->columns, b->columns};
+                         b->columns,
+                         b->packed,
+                         b->sums + room * b->columns,
+                         b->columns};
     for (size_t row = first * BLOCK_ROWS; row < end * BLOCK_ROWS; row += BLOCK_ROWS) {
         p.a.count = WK_MIN(b->rows - row, BLOCK_ROWS);
         wk_patches_gather(&b->patches, row, p.a.count, (char *)gathered, b->depth);
@@ -69,20 +81,26 @@ static void multiply_blocks(const void *job, size_t first, size_t end, size_t th
         wk_encode_int8[b->isa](steps, &p.a);
         p.a.scale = b->from.scale;
         wk_gemm_int8[b->isa](&p, 0, wk_panel_count(b->columns));
-        wk_narrow_to_bytes[b->isa](p.c, b->result + row * b->columns, p.a.count * b->columns, b->to);
+        wk_narrow_to_bytes[b->isa](p.c, b->result + row * b->columns, p.a.count * b->columns,
+                                   b->to);
     }
 }
 
 /* The input and the result, which is not empty, have their channels last. */
-static wick_status multiply(wick_ctx *cx, wk_site *site, const wk_convolving *task, const wk_grid *to) {
+static wick_status multiply(wick_ctx *cx, wk_site *site, const wk_convolving *task,
+                            const wk_grid *to) {
     const wk_tensor *weight = task->layer->weight;
     size_t channels = (size_t)weight->sizes[1];
     wk_grid from;
     WK_CHECK(wk_grid_of(cx, task->input, &from));
-    blocks b = {cx->isa, {&task->window, wk_data(task->input), channels, channels, (int)from.zero_point},
+    blocks b = {cx->isa,
+                {&task->window, wk_data(task->input), channels, channels, (int)from.zero_point},
                 .rows = (size_t)(task->result->numel / weight->sizes[0]),
-                .depth = wk_extent(weight, 1, weight->rank), .columns = (size_t)weight->sizes[0],
-                .from = wk_bytes_of(&from), .to = wk_bytes_of(to), .result = wk_data(task->result)};
+                .depth = wk_extent(weight, 1, weight->rank),
+                .columns = (size_t)weight->sizes[0],
+                .from = wk_bytes_of(&from),
+                .to = wk_bytes_of(to),
+                .result = wk_data(task->result)};
     WK_CHECK(packed_weights(cx, site, weight, task->layer->bias, &b.packed));
     size_t items = (b.rows + BLOCK_ROWS - 1) / BLOCK_ROWS;
     double cycles = wk_product_cycles(BLOCK_ROWS, b.columns, b.depth);
@@ -123,7 +141,8 @@ static wick_status linear(WK_OP_PARAMETERS) {
     return wk_return(out, task.result);
 }
 
-#define LINEAR "(Tensor X, " WK_LINEAR_PARAMS " W_prepack, float Y_scale_i, int Y_zero_point_i) -> Tensor Y"
+#define LINEAR                                                                                     \
+    "(Tensor X, " WK_LINEAR_PARAMS " W_prepack, float Y_scale_i, int Y_zero_point_i) -> Tensor Y"
 WK_OP_AS(int8_linear, "quantized::linear" LINEAR, linear);
 WK_OP_AS(int8_linear_relu, "quantized::linear_relu" LINEAR, linear, .variant = RELU);
 
@@ -140,7 +159,8 @@ static wick_status convolve(wick_ctx *cx, wk_site *site, const wk_convolution *l
     wk_convolving task = {layer};
     int64_t sizes[2 + WK_AXES];
     WK_CHECK(wk_convolution_shape(cx, layer, input, &task.window, sizes));
-    if (layer->groups > 1 || layer->transposed) return convolve_in_floats(cx, site, layer, input, grid, out);
+    if (layer->groups > 1 || layer->transposed)
+        return convolve_in_floats(cx, site, layer, input, grid, out);
     WK_CHECK(wk_empty_channels_last(cx, input->dtype, input->rank, sizes, out));
     WK_CHECK(wk_set_grid(cx, *out, grid));
     if (!(*out)->numel) return WICK_OK;
@@ -158,7 +178,8 @@ static wick_status convolution(WK_OP_PARAMETERS) {
     wk_tensor *input = wk_as_tensor(arg[0]), *result;
     wk_convolution layer;
     wk_grid grid;
-    WK_CHECK(wk_read_grid(cx, input, arg + site->argument_count - 2, site->op->variant & RELU, &grid));
+    WK_CHECK(
+        wk_read_grid(cx, input, arg + site->argument_count - 2, site->op->variant & RELU, &grid));
     WK_CHECK(wk_read_packed_convolution(cx, arg[1], WK_MAX(rank, 2), &layer));
     WK_CHECK(wk_expect_rank(cx, input, "input", rank + 2));
     if (rank == 1) WK_CHECK(wk_unsqueeze(cx, input, 2, &input));
@@ -170,14 +191,16 @@ static wick_status convolution(WK_OP_PARAMETERS) {
 #define ONTO "float output_scale, int output_zero_point) -> Tensor"
 #define CONVOLUTION(id, name, held, options)                                                       \
     WK_OP_AS(int8_##id,                                                                            \
-             "quantized::" name "(Tensor qx, " WK_CONVOLUTION_PARAMS(held) " packed_weight, " ONTO,\
+             "quantized::" name                                                                    \
+             "(Tensor qx, " WK_CONVOLUTION_PARAMS(held) " packed_weight, " ONTO,                   \
              convolution, .variant = (options))
 /* The old overload repeats the settings, which PyTorch ignores. */
 #define OLD_AND_NEW(name, held, options)                                                           \
     CONVOLUTION(name##_new, #name ".new", held, options);                                          \
     WK_OP_AS(int8_##name,                                                                          \
-             "quantized::" #name "(Tensor qx, " WK_CONVOLUTION_PARAMS(held) " weight, "            \
-             "int[] stride, int[] padding, int[] dilation, int groups, " ONTO,                     \
+             "quantized::" #name "(Tensor qx, " WK_CONVOLUTION_PARAMS(                             \
+                 held) " weight, "                                                                 \
+                       "int[] stride, int[] padding, int[] dilation, int groups, " ONTO,           \
              convolution, .variant = (options))
 CONVOLUTION(conv1d, "conv1d", 2, 1);
 CONVOLUTION(conv1d_relu, "conv1d_relu", 2, 1 | RELU);
