@@ -4,7 +4,6 @@
 #include "ops/forms.h"
 #include "ops/math/lines.h"
 #include "ops/math/loops.h"
-#include "ops/tensor/shapes.h"
 #include "ops/static_int8/grid.h"
 
 /* The setting of a sum is what it is divided by. */
