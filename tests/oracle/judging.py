@@ -126,7 +126,7 @@ def fault_of(operator, own_schema, arguments, answer, expected):
     if isinstance(answer, str):
         return f"PyTorch accepts it, but wick says: {answer}"
     results, written, shares_memory = answer
-    if shares_memory and "(" not in own_schema.split("->")[1].strip(" ("):
+    if shares_memory and "(" not in own_schema.rsplit(") -> ", 1)[1].strip(" ("):
         return "a result shares memory with an argument, which the schema doesn't say"
     comparison = Comparison(operator, arguments)
     views = [tensor for tensor in tensors_in(expected) if tensor.numel() and comparison.is_view(tensor)]

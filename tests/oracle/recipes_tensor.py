@@ -55,6 +55,7 @@ def layouts(draw):
         stride=stride,
         storage_offset=draw.choice([None, 0, 2, 30]),
         src=draw.tensor(size),
+        source=draw.tensor([50]).contiguous(),
         exactly=True,
     )
 
@@ -193,6 +194,16 @@ def margins(draw):
 def matrices(draw):
     draw.shape = draw.sizes(2)
     return {}
+
+
+@recipe("detach")
+def no_view(draw):
+    return dict(self=draw.tensor().clone(), exactly=True)
+
+
+@recipe("set_data")
+def same_dtype(draw):
+    return dict(new_data=draw.tensor(draw.sizes()), exactly=True)
 
 
 @recipe("fill")
