@@ -64,7 +64,9 @@ class Draw(random.Random):
 
     def dims(self, count=None):
         rank = len(self.shape)
-        chosen = self.sample(range(rank), self.randint(0, rank) if count is None else min(count, rank))
+        chosen = self.sample(
+            range(rank), self.randint(0, rank) if count is None else min(count, rank)
+        )
         return [dim - rank * self.randrange(2) for dim in chosen]
 
     def prefer(self, dtypes=FLOATS):
@@ -97,7 +99,9 @@ class Draw(random.Random):
         """By default like the main one. `element` makes each element."""
         shape, dtype = self.shape if shape is None else shape, dtype or self.dtype
         items = [element() if element else self.element(dtype) for _ in range(math.prod(shape))]
-        return self.lay_out(torch.tensor(items).to(dtype) if element else torch.tensor(items, dtype=dtype), shape)
+        return self.lay_out(
+            torch.tensor(items).to(dtype) if element else torch.tensor(items, dtype=dtype), shape
+        )
 
     def indices(self, shape, bound):
         return self.tensor(shape, torch.int64, lambda: self.randrange(max(bound, 1)))
@@ -116,8 +120,14 @@ class Draw(random.Random):
         if rank == 0 or style < 0.55:
             return flat.view(shape)
         if style < 0.85:
-            order = [0, *range(2, rank), 1] if rank > 3 and style < 0.7 else self.sample(range(rank), rank)
-            return flat.view([shape[dim] for dim in order]).permute([order.index(dim) for dim in range(rank)])
+            order = (
+                [0, *range(2, rank), 1]
+                if rank > 3 and style < 0.7
+                else self.sample(range(rank), rank)
+            )
+            return flat.view([shape[dim] for dim in order]).permute(
+                [order.index(dim) for dim in range(rank)]
+            )
         spaced = flat.new_zeros([*shape, 2]).select(-1, 1)
         return spaced.copy_(flat.view(shape))
 
@@ -127,7 +137,9 @@ class Draw(random.Random):
         if style < 0.05:
             shape = self.sizes()
         elif style < 0.4:
-            shape = [size if self.chance(0.6) else 1 for size in shape[self.randint(0, len(shape)) :]]
+            shape = [
+                size if self.chance(0.6) else 1 for size in shape[self.randint(0, len(shape)) :]
+            ]
         return self.tensor(shape, self.dtype if self.chance(0.75) else self.choice(DTYPES))
 
     def target(self, name):
@@ -161,7 +173,9 @@ def _by_type(draw, argument, kind):
     makers = {
         "Tensor": draw.operand,
         "List[Tensor]": lambda: [draw.tensor() for _ in range(draw.randint(1, 3))],
-        "int": draw.dim if _is_dimension(argument.name) else lambda: draw.choice([-1, 0, 1, 1, 2, 2, 3]),
+        "int": draw.dim
+        if _is_dimension(argument.name)
+        else lambda: draw.choice([-1, 0, 1, 1, 2, 2, 3]),
         "List[int]": lambda: _int_list(draw, argument),
         "float": lambda: draw.choice([-1.0, 0.0, 0.1, 0.5, 0.5, 1.0, 2.0]),
         "List[float]": lambda: [draw.choice([0.5, 1.5, 2.0]) for _ in draw.shape[2:]],

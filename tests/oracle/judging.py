@@ -6,12 +6,21 @@ import torch
 
 TOLERANCES = {torch.bfloat16: 4e-2, torch.float16: 5e-3, torch.float32: 5e-5, torch.float64: 1e-10}
 UNPREDICTABLE = re.compile(r"(new_)?empty(_\w+)?|resize(_as)?_?")
-ALLOWED = []
+ALLOWED, SKIPPED = [], []
 
 
 def allow(names, fault, reason):
     """Accepts a difference. `names` must match a whole overload, and `fault` a part of the report."""
     ALLOWED.append((re.compile(rf"({names})_?(\.\w+)?"), re.compile(fault, re.S), reason))
+
+
+def skip(names, reason):
+    """Only the schemas of these are compared."""
+    SKIPPED.append((re.compile(rf"({names})_?(\.\w+)?"), reason))
+
+
+def is_skipped(overload):
+    return any(names.fullmatch(overload) for names, _ in SKIPPED)
 
 
 def is_allowed(overload, report):
@@ -36,7 +45,9 @@ def describe(value):
 
 def _tolerance(tensors):
     """That of the least precise dtype that took part. Functions of integers work in float32."""
-    return max(TOLERANCES.get(tensor.dtype.to_real(), TOLERANCES[torch.float32]) for tensor in tensors)
+    return max(
+        TOLERANCES.get(tensor.dtype.to_real(), TOLERANCES[torch.float32]) for tensor in tensors
+    )
 
 
 def _element_fault(got, expected, tolerance):
@@ -46,7 +57,8 @@ def _element_fault(got, expected, tolerance):
         return None
     if expected.is_complex():
         got, expected = (
-            torch.where(part.isfinite(), part, torch.nan) for part in (got.cdouble(), expected.cdouble())
+            torch.where(part.isfinite(), part, torch.nan)
+            for part in (got.cdouble(), expected.cdouble())
         )
     if expected.is_floating_point() or expected.is_complex():
         got, expected = (part if part.is_complex() else part.double() for part in (got, expected))
@@ -87,7 +99,11 @@ class Comparison:
         if (got.dtype, got.shape) != (expected.dtype, expected.shape):
             return f"the result is {describe(got)}, not {describe(expected)}"
         # Other results may be row-major where PyTorch's are not, since every view of those works.
-        strides_matter = self.is_pointwise or expected.is_contiguous() or (self.is_view(expected) and not self.has_out)
+        strides_matter = (
+            self.is_pointwise
+            or expected.is_contiguous()
+            or (self.is_view(expected) and not self.has_out)
+        )
         if expected.numel() and strides_matter and _layout(got) != _layout(expected):
             return f"the strides are {list(got.stride())}, not {list(expected.stride())}"
         if not self.checks_elements or not expected.numel():
@@ -111,7 +127,11 @@ def call_pytorch(operator, arguments):
     """A tuple of the results, or the error's message."""
     schema = operator._schema
     count = sum(not argument.kwarg_only for argument in schema.arguments)
-    keywords = {argument.name: value for argument, value in zip(schema.arguments, arguments) if argument.kwarg_only}
+    keywords = {
+        argument.name: value
+        for argument, value in zip(schema.arguments, arguments)
+        if argument.kwarg_only
+    }
     try:
         result = operator(*arguments[:count], **keywords)
     except Exception as error:
@@ -129,7 +149,9 @@ def fault_of(operator, own_schema, arguments, answer, expected):
     if shares_memory and "(" not in own_schema.rsplit(") -> ", 1)[1].strip(" ("):
         return "a result shares memory with an argument, which the schema doesn't say"
     comparison = Comparison(operator, arguments)
-    views = [tensor for tensor in tensors_in(expected) if tensor.numel() and comparison.is_view(tensor)]
+    views = [
+        tensor for tensor in tensors_in(expected) if tensor.numel() and comparison.is_view(tensor)
+    ]
     if any(tensor.numel() for tensor in tensors_in(expected)) and bool(views) != shares_memory:
         return f"the result is {'a view' if shares_memory else 'a copy'}, unlike PyTorch's"
     changed = [
@@ -137,4 +159,8 @@ def fault_of(operator, own_schema, arguments, answer, expected):
         for argument, value in zip(operator._schema.arguments, arguments)
         if argument.alias_info and argument.alias_info.is_write
     ]
-    return comparison.fault(results, expected) or (changed and comparison.fault(written, changed)) or None
+    return (
+        comparison.fault(results, expected)
+        or (changed and comparison.fault(written, changed))
+        or None
+    )

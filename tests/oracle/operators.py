@@ -54,12 +54,22 @@ def full_name(schema):
     return schema.split("(")[0]
 
 
+def short_name(schema):
+    return full_name(schema).replace("aten::", "")
+
+
 def ask_wick(program, calls):
     """An answer for each call. Where wick crashes, the answer is an exception."""
     with tempfile.TemporaryDirectory() as folder:
         question, answer = Path(folder, "calls.pt"), Path(folder, "answers.pt")
         torch.save(calls, question)
-        done = subprocess.run([program, question, answer], capture_output=True, errors="replace", timeout=600, env=dict(os.environ, CMOCKA_TEST_ABORT="1"))
+        done = subprocess.run(
+            [program, question, answer],
+            capture_output=True,
+            errors="replace",
+            timeout=600,
+            env=dict(os.environ, CMOCKA_TEST_ABORT="1"),
+        )
         if done.returncode == 0:
             return torch.load(answer, weights_only=False)
     at = int((re.findall(r"^\d+$", done.stdout, re.M) or [len(calls)])[-1])
@@ -67,7 +77,9 @@ def ask_wick(program, calls):
         return ask_wick(program, calls[: at // 2]) + ask_wick(program, calls[at // 2 :])
     at = min(at, len(calls) - 1)
     crash = RuntimeError(f"wick exits with {done.returncode}: {done.stderr.strip()[:600]}")
-    before, after = (ask_wick(program, part) if part else [] for part in (calls[:at], calls[at + 1 :]))
+    before, after = (
+        ask_wick(program, part) if part else [] for part in (calls[:at], calls[at + 1 :])
+    )
     return [*before, crash, *after]
 
 
@@ -80,7 +92,7 @@ class Trial:
         self.counts = Counter()
 
     def report(self, schema, fault):
-        name = full_name(schema).replace("aten::", "")
+        name = short_name(schema)
         if judging.is_allowed(name, fault):
             self.counts["known differences"] += 1
         else:
@@ -112,18 +124,22 @@ class Trial:
             self.counts["errors" if isinstance(expected, str) else "results"] += 1
             self.accepted[schema] += not isinstance(expected, str)
             if isinstance(answer, Exception):
-                self.faults[full_name(schema)].append(f"{call}: {answer}")
+                self.faults[short_name(schema)].append(f"{call}: {answer}")
             elif fault := judging.fault_of(operator, schema, arguments, answer, expected):
                 self.report(schema, f"{call}: {fault}")
         self.pending = []
 
 
 def parse_options():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("program", help="tests/call_operators of a build")
     parser.add_argument("names", nargs="*", default=[".*"])
     parser.add_argument("--draws", type=int, default=30, help="calls of each overload")
-    parser.add_argument("--seed", type=int, default=0, help="of the first call; the others count on")
+    parser.add_argument(
+        "--seed", type=int, default=0, help="of the first call; the others count on"
+    )
     parser.add_argument("--show", type=int, default=2, help="faults to print for each overload")
     parser.add_argument("--verbose", action="store_true", help="print every call and both answers")
     return parser.parse_args()
@@ -144,7 +160,7 @@ def main():
         fault = schema_fault(schema, operator) if operator else "PyTorch has no such overload"
         if fault:
             trial.report(schema, fault)
-        else:
+        elif not judging.is_skipped(short_name(schema)):
             trial.add(schema, operator)
     trial.flush()
     for schema, count in trial.accepted.items():

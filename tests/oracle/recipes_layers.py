@@ -80,7 +80,15 @@ def bilinear_in_parts(draw):
     draw.prefer(FULL_FLOATS)
     shapes = dict(i1=[2, 3], i2=[4, 3, 5], i3=[2, 5])
     tensors = {name: draw.tensor(shape) for name, shape in shapes.items()}
-    return dict(tensors, expand1=[1, 3], expand2=[0], expand3=[1, 2], sumdim=[2, 3], unroll_dim=1, exactly=True)
+    return dict(
+        tensors,
+        expand1=[1, 3],
+        expand2=[0],
+        expand3=[1, 2],
+        sumdim=[2, 3],
+        unroll_dim=1,
+        exactly=True,
+    )
 
 
 @recipe("einsum")
@@ -172,7 +180,9 @@ def unpools(draw):
     image = torch.tensor([draw.random() for _ in range(2 * 3 * 4**rank)]).view(2, 3, *[4] * rank)
     pool = getattr(torch.nn.functional, f"max_pool{rank}d")
     _, indices = pool(image, 2, return_indices=True)
-    sizes = dict(output_size=[draw.choice([3, 4, 4, 5])] * rank, stride=[2] * rank, padding=[0] * rank)
+    sizes = dict(
+        output_size=[draw.choice([3, 4, 4, 5])] * rank, stride=[2] * rank, padding=[0] * rank
+    )
     return dict(sizes, self=draw.tensor(list(indices.shape)), indices=indices, exactly=True)
 
 
@@ -187,7 +197,9 @@ def patches(draw):
         stride=_each(draw, 2, 1, 2),
     )
     columns = list(torch.ops.aten.im2col(torch.empty(image), **given).shape)
-    return dict(given, self=draw.tensor(image if draw.name == "im2col" else columns), output_size=image[-2:])
+    return dict(
+        given, self=draw.tensor(image if draw.name == "im2col" else columns), output_size=image[-2:]
+    )
 
 
 # ---- Normalizing ----
@@ -199,13 +211,17 @@ def channel_norms(draw):
     groups = draw.randint(1, 3)
     channels = groups * draw.randint(1, 3)
     draw.shape = [draw.randint(2, 3), channels, *_each(draw, draw.randint(1, 2), 2, 5)]
-    has_statistics = draw.chance(0.8) or draw.types.get("running_mean") == "Tensor" or "no_update" in draw.name
+    has_statistics = (
+        draw.chance(0.8) or draw.types.get("running_mean") == "Tensor" or "no_update" in draw.name
+    )
     return dict(
         input=draw.tensor().contiguous() if draw.name == "native_group_norm" else draw.tensor(),
         weight=_maybe(draw, draw.tensor([channels])),
         bias=_maybe(draw, draw.tensor([channels])),
         running_mean=draw.tensor([channels]) if has_statistics else None,
-        running_var=draw.tensor([channels], element=lambda: 1 + draw.random()) if has_statistics else None,
+        running_var=draw.tensor([channels], element=lambda: 1 + draw.random())
+        if has_statistics
+        else None,
         training=draw.chance(0.3) or not has_statistics or draw.overload == "no_stats",
         momentum=0.1,
         eps=draw.choice([1e-5, 0.1]),
@@ -237,12 +253,17 @@ def directions(draw):
     shape = _each(draw, draw.randint(2, 3), 2, 4)
     dim = draw.choice([0, len(shape) - 1])
     lengths = [size if axis == dim else 1 for axis, size in enumerate(shape)]
-    return dict(v=draw.tensor(shape).contiguous(), g=draw.tensor(lengths).contiguous(), dim=dim, exactly=True)
+    return dict(
+        v=draw.tensor(shape).contiguous(),
+        g=draw.tensor(lengths).contiguous(),
+        dim=dim,
+        exactly=True,
+    )
 
 
 @recipe(".*softmax")
 def scores(draw):
-    return dict(half_to_float=False)
+    return dict(half_to_float=False, exactly=True)
 
 
 @recipe(".*dropout")
@@ -264,7 +285,9 @@ def scales(draw):
         self=image,
         input=image,
         output_size=None if by_factor else _each(draw, rank, 1, 12),
-        scale_factors=[draw.choice([0.5, 0.7, 1.0, 1.5, 2.0]) for _ in range(rank)] if by_factor else None,
+        scale_factors=[draw.choice([0.5, 0.7, 1.0, 1.5, 2.0]) for _ in range(rank)]
+        if by_factor
+        else None,
         exactly=True,
     )
 
@@ -276,7 +299,9 @@ def grids(draw):
     image = _image(draw, rank, may_lack_batch=False)
     return dict(
         input=draw.tensor(image),
-        grid=draw.tensor([image[0], *_each(draw, rank, 1, 4), rank], element=lambda: draw.uniform(-1.5, 1.5)),
+        grid=draw.tensor(
+            [image[0], *_each(draw, rank, 1, 4), rank], element=lambda: draw.uniform(-1.5, 1.5)
+        ),
         interpolation_mode=draw.randrange(3 if rank == 2 else 2),
         padding_mode=draw.randrange(3),
         exactly=True,
@@ -287,7 +312,9 @@ def grids(draw):
 def transforms(draw):
     draw.prefer()
     rank, batch = draw.randint(2, 3), draw.randint(1, 2)
-    return dict(theta=draw.tensor([batch, rank, rank + 1]), size=[batch, 2, *_each(draw, rank, 1, 4)])
+    return dict(
+        theta=draw.tensor([batch, rank, rank + 1]), size=[batch, 2, *_each(draw, rank, 1, 4)]
+    )
 
 
 # ---- Sequences ----
@@ -297,7 +324,13 @@ def transforms(draw):
 def lookups(draw):
     draw.prefer()
     table = draw.tensor([6, draw.size()])
-    return dict(weight=table, self=table, indices=draw.indices(draw.shape, draw.choice([6, 6, 6, 7])), max_norm=1.5, norm_type=draw.choice([1, 2]))
+    return dict(
+        weight=table,
+        self=table,
+        indices=draw.indices(draw.shape, draw.choice([6, 6, 6, 7])),
+        max_norm=1.5,
+        norm_type=draw.choice([1, 2]),
+    )
 
 
 @recipe("_?embedding_bag(_forward_only)?")
@@ -307,7 +340,7 @@ def bags(draw):
     starts = sorted([0] + _each(draw, draw.randrange(3), 0, count)) + [count] * has_end
     return dict(
         weight=draw.tensor([6, draw.randint(1, 20)]),
-        indices=draw.indices([count], 6),
+        indices=draw.indices([count], 6).contiguous(),
         offsets=torch.tensor(starts),
         scale_grad_by_freq=False,
         mode=mode,
@@ -376,7 +409,10 @@ def _gate_count(name):
 def cells(draw):
     draw.prefer(FULL_FLOATS)
     batch, inputs, hidden = draw.randint(1, 3), draw.randint(1, 20), draw.randint(1, 20)
-    rows, states = _gate_count(draw.name) * hidden, [_small(draw, [batch, hidden]) for _ in range(2)]
+    rows, states = (
+        _gate_count(draw.name) * hidden,
+        [_small(draw, [batch, hidden]) for _ in range(2)],
+    )
     return dict(
         input=draw.tensor([batch, inputs]),
         hx=states if "lstm" in draw.name else states[0],

@@ -219,7 +219,10 @@ def frames(draw):
         signal = draw.tensor([*batch, draw.randint(length, 40)])
     else:
         frequencies = draw.choice([length, length // 2 + 1])
-        signal = draw.tensor([*batch, frequencies, draw.randint(1, 5)], draw.dtype.to_complex() if draw.dtype in FULL_FLOATS else None)
+        signal = draw.tensor(
+            [*batch, frequencies, draw.randint(1, 5)],
+            draw.dtype.to_complex() if draw.dtype in FULL_FLOATS else None,
+        )
     return dict(
         self=signal,
         n_fft=length,

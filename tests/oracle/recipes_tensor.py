@@ -44,7 +44,9 @@ def split_size(draw):
     return dict(dim=dim, sizes=_factors(draw, draw.shape[dim]))
 
 
-@recipe("as_strided(_copy|_scatter)?", "_reshape_alias", "set", "empty_strided", "new_empty_strided")
+@recipe(
+    "as_strided(_copy|_scatter)?", "_reshape_alias", "set", "empty_strided", "new_empty_strided"
+)
 def layouts(draw):
     size = [draw.randint(0, 3) for _ in range(draw.randint(0, 3))]
     stride = [1, 3, 9][: len(size)]
@@ -106,7 +108,9 @@ def replacements(draw):
     dim = _axis(draw, 2)
     given = {
         "select_scatter": dict(dim=dim, index=draw.randint(-1, 0)),
-        "slice_scatter": dict(dim=dim, start=draw.randint(-2, 2), end=draw.choice([None, 3]), step=2),
+        "slice_scatter": dict(
+            dim=dim, start=draw.randint(-2, 2), end=draw.choice([None, 3]), step=2
+        ),
         "diagonal_scatter": dict(offset=draw.randint(-1, 1), dim1=0, dim2=-1),
     }[draw.name]
     base = torch.empty([max(size, 1) for size in draw.shape])
@@ -126,7 +130,9 @@ def complex_numbers(draw):
     return {}
 
 
-@recipe("item", "_local_scalar_dense", "is_nonzero", "Bool", "(Int|Float|Complex|Scalar)(Implicit)?")
+@recipe(
+    "item", "_local_scalar_dense", "is_nonzero", "Bool", "(Int|Float|Complex|Scalar)(Implicit)?"
+)
 def single(draw):
     draw.edges = False
     draw.shape = draw.choice([[], [], [1], [1, 1], [2]])
@@ -187,7 +193,9 @@ def margins(draw):
     draw.shape = draw.sizes(draw.randint(1, 2))[:2] + [draw.randint(2, 5) for _ in range(count)]
     amounts = [draw.choice([-1, 0, 1, 1, 2]) for _ in range(2 * count)]
     mode = draw.choice(["constant", "reflect", "replicate", "circular"])
-    return dict(pad=amounts, padding=amounts, mode=mode, **({} if mode == "constant" else {"value": None}))
+    return dict(
+        pad=amounts, padding=amounts, mode=mode, **({} if mode == "constant" else {"value": None})
+    )
 
 
 @recipe("fill_diagonal", "t", "t_copy")
@@ -268,7 +276,9 @@ def elements(draw):
     is_whole = draw.name == "take_along_dim"
     shape = [size if is_whole else draw.randint(min(size, 1), size) for size in draw.shape]
     index = draw.indices(shape, draw.shape[dim])
-    kinds = ["sum", "prod", "mean", "amax", "amin"] if "_reduce" in draw.name else ["add", "multiply"]
+    kinds = (
+        ["sum", "prod", "mean", "amax", "amin"] if "_reduce" in draw.name else ["add", "multiply"]
+    )
     return dict(dim=dim, index=index, indices=index, src=draw.tensor(), reduce=draw.choice(kinds))
 
 
