@@ -92,11 +92,24 @@ static int report_time(const bench *b, const char *key, double us) {
     return cli_set_field(b->run, b->report, key, wick_float(round(us * 1e3) / 1e3));
 }
 
+/* Linux's ru_maxrss starts from that of the parent process, so its own figure comes first. */
+static int64_t peak_resident_bytes(void) {
+    static const char label[] = "VmHWM:";
+    struct rusage usage;
+    char line[128];
+    getrusage(RUSAGE_SELF, &usage);
+    int64_t kibibytes = usage.ru_maxrss;
+    FILE *status = fopen("/proc/self/status", "r");
+    while (status && fgets(line, sizeof line, status))
+        if (strncmp(line, label, strlen(label)) == 0)
+            kibibytes = strtoll(line + strlen(label), NULL, 10);
+    if (status) fclose(status);
+    return kibibytes * 1024;
+}
+
 static int report_figures(bench *b, int64_t passes) {
     const cli *run = b->run;
-    struct rusage usage;
     wick_value isa;
-    getrusage(RUSAGE_SELF, &usage);
     CLI_CHECK(cli_set_field(run, b->report, "passes", wick_int(passes)));
     CLI_CHECK(cli_set_field(run, b->report, "calls", wick_int((int64_t)b->call_count)));
     CLI_CHECK(report_time(b, "min_us", quantile(&b->passes, 0)));
@@ -105,8 +118,8 @@ static int report_figures(bench *b, int64_t passes) {
     CLI_CHECK(report_time(b, "call_median_us", quantile(&b->single_calls, 0.5)));
     CLI_CHECK(report_time(b, "call_p99_us", quantile(&b->single_calls, 0.99)));
     CLI_CHECK(report_time(b, "call_max_us", b->worst_call_us));
-    CLI_CHECK(cli_set_field(run, b->report, "peak_resident_bytes",
-                            wick_int((int64_t)usage.ru_maxrss * 1024)));
+    CLI_CHECK(
+        cli_set_field(run, b->report, "peak_resident_bytes", wick_int(peak_resident_bytes())));
     CLI_CHECK(
         cli_set_field(run, b->report, "threads", wick_int(wick_get_option(run->cx, WICK_THREADS))));
     CLI_CALL(run, wick_string(run->cx, wick_isa(run->cx), strlen(wick_isa(run->cx)), &isa));

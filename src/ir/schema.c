@@ -313,7 +313,7 @@ wick_status wk_param_default(wick_ctx *cx, const wk_param *param, wick_value *ou
         return scalar_default(cx, type, text, strlen(text), out);
     wick_value list;
     WK_CHECK(wk_list_new(cx, 0, NULL, &list));
-    wick_status st = fill_list_default(cx, param, type->parts[0], list);
+    wick_status st = fill_list_default(cx, param, without_optional(type->parts[0]), list);
     if (st)
         wk_release(cx, list);
     else

@@ -1,0 +1,6 @@
+if(SNDFILE_INCLUDE_DIR AND SNDFILE_LIBRARY)
+  add_executable(silero_vad silero_vad.c)
+  target_include_directories(silero_vad PRIVATE ${SNDFILE_INCLUDE_DIR})
+  target_link_libraries(silero_vad PRIVATE wick_flags wick_shared ${SNDFILE_LIBRARY})
+  set_target_properties(silero_vad PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()
