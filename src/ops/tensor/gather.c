@@ -57,7 +57,7 @@ WK_OP(take_along_dim,
     int axis;
     wk_selection selection;
     WK_CHECK(wk_expect_rank(cx, index, "indices", self->rank));
-    WK_CHECK(wk_dimension(cx, wk_int_or(arg[2], 0), self->rank, &axis));
+    WK_CHECK(wk_axis_of(cx, self, wk_int_or(arg[2], 0), &axis));
     WK_CHECK(expand_around(cx, self, index, axis, &wide_self));
     WK_CHECK(expand_around(cx, index, self, axis, &index));
     WK_CHECK(wk_select_elements(cx, wide_self, axis, index, WK_FROM_THE_END, &selection));

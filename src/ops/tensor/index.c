@@ -16,6 +16,7 @@ static bool is_mask(const wk_tensor *index) {
 static wick_status add_mask(wick_ctx *cx, const wk_tensor *self, const wk_tensor *mask,
                             axis_indices *indices) {
     wk_tensor *places;
+    WK_CHECK(wk_check_least_rank(cx, mask, 1));
     for (int axis = 0; axis < mask->rank; axis++)
         WK_REQUIRE(mask->sizes[axis] == self->sizes[indices->used + axis], WICK_ESHAPE,
                    "a mask of sizes %s doesn't match the tensor's %s from dimension %d on",
@@ -26,20 +27,15 @@ static wick_status add_mask(wick_ctx *cx, const wk_tensor *self, const wk_tensor
     return WICK_OK;
 }
 
-/* A mask with no dimensions indexes a new one of size 1, which `*self` gains. */
-static wick_status read_indices(wick_ctx *cx, wk_tensor **self, wick_value list,
+static wick_status read_indices(wick_ctx *cx, const wk_tensor *self, wick_value list,
                                 axis_indices *out) {
     *out = (axis_indices){0};
     for (size_t i = 0; i < wk_count(list); i++) {
         wk_tensor *index = wk_optional_tensor(wk_items(list)[i]);
-        if (is_mask(index) && index->rank == 0) {
-            WK_CHECK(wk_unsqueeze(cx, *self, out->used, self));
-            WK_CHECK(wk_unsqueeze(cx, index, 0, &index));
-        }
-        WK_REQUIRE(out->used + (is_mask(index) ? index->rank : 1) <= (*self)->rank, WICK_ESHAPE,
-                   "too many indices for a tensor of sizes %s", wk_shape(*self).text);
+        WK_REQUIRE(out->used + (is_mask(index) ? index->rank : 1) <= self->rank, WICK_ESHAPE,
+                   "too many indices for a tensor of sizes %s", wk_shape(self).text);
         if (is_mask(index))
-            WK_CHECK(add_mask(cx, *self, index, out));
+            WK_CHECK(add_mask(cx, self, index, out));
         else
             out->along[out->used++] = index;
     }
@@ -65,7 +61,7 @@ static wick_status sum_offsets(wick_ctx *cx, const wk_tensor *self, const axis_i
     WK_CHECK(wk_zeros(cx, WICK_I64, rank, sizes, out));
     for (int axis = 0; axis < indices->used && (*out)->numel > 0; axis++) {
         wk_tensor *term;
-        if (!indices->along[axis]) continue;
+        if (!indices->along[axis] || (self->numel == 0 && self->sizes[axis] > 0)) continue;
         WK_CHECK(wk_index_offsets(cx, self, axis, indices->along[axis], WK_FROM_THE_END, &term));
         add_offsets(*out, term);
     }
@@ -87,21 +83,21 @@ static int place_of_indices(const axis_indices *indices, int *indexed) {
 
 wick_status wk_select_by_list(wick_ctx *cx, const wk_tensor *self, wick_value indices,
                               wk_selection *out) {
-    wk_tensor *base = (wk_tensor *)self, *offsets;
+    wk_tensor *offsets;
     axis_indices by_axis;
     int indexed;
-    WK_CHECK(read_indices(cx, &base, indices, &by_axis));
-    WK_CHECK(sum_offsets(cx, base, &by_axis, &offsets));
+    WK_CHECK(read_indices(cx, self, indices, &by_axis));
+    WK_CHECK(sum_offsets(cx, self, &by_axis, &offsets));
     int before = place_of_indices(&by_axis, &indexed);
-    WK_CHECK(wk_check_rank_limit(cx, base->rank - indexed + offsets->rank));
+    WK_CHECK(wk_check_rank_limit(cx, self->rank - indexed + offsets->rank));
     wk_geometry frame;
-    wk_geometry_start(&frame, base);
-    wk_geometry_keep(&frame, base, 0, before);
+    wk_geometry_start(&frame, self);
+    wk_geometry_keep(&frame, self, 0, before);
     for (int axis = 0; axis < offsets->rank; axis++)
         wk_geometry_add(&frame, offsets->sizes[axis], 0);
-    for (int axis = before; axis < base->rank; axis++)
-        if (!by_axis.along[axis]) wk_geometry_keep(&frame, base, axis, axis + 1);
-    WK_CHECK(wk_geometry_view(cx, &frame, base, &out->frame));
+    for (int axis = before; axis < self->rank; axis++)
+        if (!by_axis.along[axis]) wk_geometry_keep(&frame, self, axis, axis + 1);
+    WK_CHECK(wk_geometry_view(cx, &frame, self, &out->frame));
     for (int axis = before + offsets->rank; axis < frame.rank; axis++) frame.sizes[axis] = 1;
     return wk_reshape(cx, offsets, frame.rank - before, frame.sizes + before, &out->offsets);
 }

@@ -94,6 +94,12 @@ static void pad_from_source(const wk_tensor *source, const padding *plan, const 
     }
 }
 
+static bool only_crops(int count, const int64_t *amounts) {
+    for (int i = 0; i < count; i++)
+        if (amounts[i] > 0) return false;
+    return true;
+}
+
 wick_status wk_pad(wick_ctx *cx, const wk_tensor *self, int count, const int64_t *amounts,
                    wk_pad_mode mode, wick_value fill, wk_tensor **out) {
     WK_REQUIRE(count % 2 == 0 && count <= 2 * self->rank, WICK_ESHAPE,
@@ -108,6 +114,8 @@ wick_status wk_pad(wick_ctx *cx, const wk_tensor *self, int count, const int64_t
         if (pair < count)
             WK_CHECK(plan_axis(cx, &source, axis, amounts[pair], amounts[pair + 1], &plan));
     }
+    if (mode == WK_PAD_CONSTANT && only_crops(count, amounts))
+        return wk_clone_tensor(cx, source, source->dtype, WK_PRESERVE_FORMAT, out);
     wk_memory_format format = mode == WK_PAD_CIRCULAR ? WK_ROW_MAJOR : wk_suggested_format(self);
     WK_CHECK(wk_empty_in_format(cx, self->dtype, self->rank, plan.sizes, format, &padded));
     wk_assign(cx, &padded->quantizer, self->quantizer);

@@ -163,8 +163,8 @@ WK_OP(rot90, "aten::rot90(Tensor self, int k=1, int[] dims=[0, 1]) -> Tensor") {
 wick_status wk_roll(wick_ctx *cx, const wk_tensor *self, int64_t shift, int64_t dim,
                     wk_tensor **out) {
     int axis;
-    WK_CHECK(wk_axis_of(cx, self, dim, &axis));
     if (self->numel == 0) return wk_clone_tensor(cx, self, self->dtype, WK_PRESERVE_FORMAT, out);
+    WK_CHECK(wk_axis_of(cx, self, dim, &axis));
     int64_t size = self->sizes[axis],
             cut = shift % size > 0 ? size - shift % size : -(shift % size);
     wk_tensor *front, *back;
@@ -249,6 +249,8 @@ WK_OP(pixel_unshuffle, "aten::pixel_unshuffle(Tensor self, int downscale_factor)
     WK_CHECK(check_factor(cx, self, factor));
     WK_CHECK(check_divides(cx, self, first + 1, factor));
     WK_CHECK(check_divides(cx, self, first + 2, factor));
+    /* PyTorch leaves an empty tensor its sizes. */
+    if (self->numel == 0) WK_RETURN_RESULT(wk_copy_as(cx, self, self->dtype, &result));
     const int64_t *sizes = self->sizes + first, *strides = self->strides + first;
     wk_geometry shape;
     wk_geometry_of(&shape, self);
