@@ -55,11 +55,19 @@ static wick_status coerce_number(wick_ctx *cx, const wk_type *type, wick_value v
     }
 }
 
+/* Python pickles a named tuple as an instance that is made from its fields. */
+static wick_value fields_if_named_tuple(wick_value value) {
+    if (value.tag != WICK_RECORD || wk_as_cell(value)->flags != WK_RECORD_INSTANCE) return value;
+    wick_value fields = wk_items(value)[WK_RECORD_ARGUMENTS];
+    return fields.tag == WICK_TUPLE && wk_count(fields) > 0 ? fields : value;
+}
+
 static wick_status coerce_container(wick_ctx *cx, const wk_instance *instance, const wk_type *type,
                                     wick_value value, wick_value *out) {
     wick_kind kind = type->kind == WK_TYPE_LIST    ? WICK_LIST
                      : type->kind == WK_TYPE_TUPLE ? WICK_TUPLE
                                                    : WICK_DICT;
+    if (kind == WICK_TUPLE) value = fields_if_named_tuple(value);
     bool fits = kind == WICK_DICT ? value.tag == WICK_DICT
                                   : value.tag == WICK_LIST || value.tag == WICK_TUPLE;
     if (!fits || (kind == WICK_TUPLE && wk_count(value) != type->count))
