@@ -4,7 +4,7 @@
 
 #include "cli.h"
 
-enum { INDENT = 2, WIDEST_NAME_COLUMN = 60, TYPE_COLUMN = 28 };
+enum { INDENT = 2, WIDEST_NAME_COLUMN = 60, TYPE_COLUMN = 28, LONGEST_UNCOUNTED = 3 };
 
 typedef struct listing {
     const cli *run;
@@ -65,7 +65,7 @@ static void show_summary(const listing *list, wick_value node) {
     }
     put_field(run, "", node, has_field(run, node, "value") ? "value" : "type");
     int64_t length = int_field(run, node, "length");
-    if (length > 1 || has_field(run, node, "children"))
+    if (length > LONGEST_UNCOUNTED || has_field(run, node, "children"))
         printf(", %" PRId64 " item%s", length, length == 1 ? "" : "s");
     put_field(run, ", the same as ", node, "same_as");
 }
@@ -85,9 +85,7 @@ static void show_node(const listing *list, wick_value node, size_t depth) {
     for (size_t i = 0; i < wick_length(children); i++)
         show_node(list, wick_item(children, i), depth + 1);
     int64_t unlisted = int_field(run, node, "length") - (int64_t)wick_length(children);
-    if (unlisted)
-        printf("%*sand %" PRId64 " more with no tensors\n", (int)(INDENT * (depth + 1)), "",
-               unlisted);
+    if (unlisted) printf("%*sand %" PRId64 " more\n", (int)(INDENT * (depth + 1)), "", unlisted);
 }
 
 static void show_totals(const cli *run, wick_value totals) {

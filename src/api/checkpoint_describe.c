@@ -134,11 +134,23 @@ static wick_status add_container(wick_ctx *cx, survey *s, wick_value value, int 
     return st;
 }
 
-/* Whether one short line says all about it. */
-static bool is_brief(wick_value value) {
-    if (value.tag != WICK_LIST && value.tag != WICK_TUPLE) return !wk_child_count(value);
+static bool is_list_of_numbers(wick_value value) {
+    if (value.tag != WICK_LIST && value.tag != WICK_TUPLE) return false;
     for (size_t i = 0; i < wk_count(value); i++)
         if (!wk_is_number(wk_items(value)[i]) && !wk_is_none(wk_items(value)[i])) return false;
+    return true;
+}
+
+/* A record that is nothing but a call with simple arguments, as a set or a date is. */
+static bool is_simple_call(wick_value value) {
+    if (value.tag != WICK_RECORD || wk_child_count(value) != 1) return false;
+    wick_value arguments = wk_items(value)[WK_RECORD_ARGUMENTS];
+    if (arguments.tag != WICK_TUPLE || !wk_count(arguments) || wk_count(arguments) > ITEMS_SHOWN)
+        return false;
+    for (size_t i = 0; i < wk_count(arguments); i++) {
+        wick_value argument = wk_items(arguments)[i];
+        if (argument.tag >= WICK_TENSOR && !is_list_of_numbers(argument)) return false;
+    }
     return true;
 }
 
@@ -150,13 +162,14 @@ static wick_status describe_value(wick_ctx *cx, survey *s, wick_value value, int
     if (wk_sparse_parts(value, &sparse)) return add_tensor(cx, s, sparse.values, &sparse, node);
     bool ordered = value.tag == WICK_DICT && wk_as_cell(value)->flags & WK_DICT_ORDERED;
     WK_CHECK(put_text(cx, node, "type", ordered ? "OrderedDict" : wk_kind_name(value)));
-    if (!is_brief(value)) return add_container(cx, s, value, depth, node);
-    if (value.tag == WICK_RECORD) return WICK_OK;
-    if (wk_is_seq(value))
-        WK_CHECK(wk_dict_put(cx, node, "length", wk_int((int64_t)wk_child_count(value))));
+    bool is_call = is_simple_call(value), is_list = is_list_of_numbers(value);
+    if (wk_child_count(value) && !is_call && !is_list)
+        return add_container(cx, s, value, depth, node);
+    if (is_list) WK_CHECK(wk_dict_put(cx, node, "length", wk_int((int64_t)wk_count(value))));
     wk_text text = {0};
     wick_value brief;
-    wk_text_repr(cx, &text, value, LONGEST_VALUE);
+    if (is_call) wk_text_puts(cx, &text, wk_record_name(value));
+    wk_text_repr(cx, &text, is_call ? wk_items(value)[WK_RECORD_ARGUMENTS] : value, LONGEST_VALUE);
     WK_CHECK(wk_string_from_text(cx, &text, &brief));
     return wk_dict_put(cx, node, "value", brief);
 }

@@ -170,7 +170,8 @@ static wick_status read_weights(wick_ctx *cx, wk_source *source, bool partial, w
                "the file is a model, whose code would be left out; only a .ptl file keeps that");
     WK_CHECK(wk_model_load(cx, source, &model));
     WK_CHECK(wk_temporary(cx, model));
-    wk_warnf(cx, "the model's code is left out: only its state_dict is saved");
+    wk_warnf(cx, "the model's code is left out, as are constants and packed weights: only its "
+                 "parameters and buffers are saved");
     return wick_state_dict(cx, model, out);
 }
 

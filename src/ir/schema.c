@@ -350,6 +350,8 @@ wick_status wk_schemas_overloads(wick_ctx *cx, wk_schemas *schemas, const char *
             wk_schema *schema;
             WK_CHECK(wk_schema_parse(cx, schemas->by_name.arena, wk_op_table[i]->schema, &schema));
             schema->op = wk_op_table[i];
+            if (schema->op->flags & WK_OP_SPARSE)
+                ((wk_param *)schema->arguments)->kinds |= 1u << WICK_RECORD;
             *link = schema;
             link = &schema->next_overload;
         }

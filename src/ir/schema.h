@@ -17,7 +17,8 @@ enum {
     /* It does more than its schema shows (prints, asserts, draws random numbers, reads or sets a
      * mode), so it is never folded or removed. An operator with no results needs no flag. */
     WK_OP_EFFECT = 1,
-    WK_OP_RAISES = 2 /* it never returns; its message is the model's own, and gets no prefix */
+    WK_OP_RAISES = 2, /* it never returns; its message is the model's own, and gets no prefix */
+    WK_OP_SPARSE = 4  /* its first argument may also be a record, as a sparse tensor is */
 };
 
 typedef struct wk_op {

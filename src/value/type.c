@@ -132,13 +132,19 @@ static wick_status items_are_instances(wick_ctx *cx, wick_value value, const wk_
     return WICK_OK;
 }
 
+/* A pickle names every C++ class as its type does, but for this one. */
+static const char *record_name_of(const wk_type *native) {
+    return strcmp(native->name, "RRef") == 0 ? "torch.distributed.rpc.rref" : native->name;
+}
+
 wick_status wk_is_instance(wick_ctx *cx, wick_value value, const wk_type *type, bool *out) {
     *out = wk_type_kinds(type) >> value.tag & 1;
     if (!*out) return WICK_OK;
     switch (type->kind) {
     case WK_TYPE_NUMBER: *out = value.tag != WICK_BOOL; return WICK_OK;
     case WK_TYPE_NATIVE:
-        *out = native_kinds(type->name) != 1u << WICK_RECORD || wk_record_is(value, type->name);
+        *out = native_kinds(type->name) != 1u << WICK_RECORD ||
+               wk_record_is(value, record_name_of(type));
         return WICK_OK;
     case WK_TYPE_CLASS:
         *out = type->cls->kind == WK_CLASS_INTERFACE || wk_as_seq(value)->cls == type->cls;

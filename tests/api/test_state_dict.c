@@ -90,11 +90,23 @@ WK_TEST(objects_are_saved_through_getstate) {
     wk_test_context_end(cx);
 }
 
+WK_TEST(an_rref_cannot_be_used) {
+    static const char pickle[] = "\x80\2ctorch.distributed.rpc\nrref\n(K\1K\2tR.";
+    wick_ctx *cx = wk_test_context();
+    wick_value model = load_model(cx, "checkpoints/objects.model"), reference, result;
+    WK_ASSERT_OK(wick_values_load_memory(cx, pickle, strlen(pickle), wick_none(), &reference));
+    wk_test_keep(cx, reference);
+    WK_ASSERT_FAILS(wick_call(cx, model, "remote", 1, &reference, &result), WICK_EUNSUPPORTED,
+                    "only has meaning inside RPC");
+    wk_test_context_end(cx);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(loaded_weights_take_effect_and_outlast_a_reset),
         cmocka_unit_test(keys_that_dont_fit_are_reported),
         cmocka_unit_test(objects_are_saved_through_getstate),
+        cmocka_unit_test(an_rref_cannot_be_used),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

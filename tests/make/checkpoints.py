@@ -3,7 +3,7 @@
 Besides PyTorch it needs the safetensors package.
 """
 
-from fixtures import TESTS, write_model  # isort: skip
+from fixtures import TESTS, call, write_case, write_model  # isort: skip
 
 import argparse
 import collections
@@ -14,6 +14,7 @@ from typing import Dict, List, Tuple
 import numpy
 import safetensors.torch
 import torch
+from torch.distributed.rpc import RRef
 
 FOLDER = TESTS / "checkpoints"
 
@@ -127,6 +128,24 @@ class Objects(torch.nn.Module):
     def mismatched(self):
         return Mismatched()
 
+    @torch.jit.export
+    def remote(self, reference: RRef[torch.Tensor]):
+        return reference.to_here()
+
+
+class Sparse(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.repeated = torch.sparse_coo_tensor([[0, 2, 0], [1, 0, 1]], [1.5, 2.0, 3.0], (3, 2))
+        self.blocks = torch.sparse_coo_tensor([[2, 0]], [[1, 2], [3, 4]], (3, 2))
+        self.waves = torch.tensor([0, 1 - 2j]).to_sparse()
+        self.rows = torch.tensor([[0.0, 1.0], [0.0, 0.0], [2.0, 3.0]]).to_sparse_csr()
+        self.none = torch.zeros(2, 2, dtype=torch.bool).to_sparse()
+
+    def forward(self, x):
+        stored = [self.repeated, self.blocks, self.waves, self.rows, self.none, x]
+        return stored[0].to_dense() + x, self.rows.to_dense(), [s.to_dense() for s in stored]
+
 
 def typed_containers() -> Tuple[List[int], Dict[str, List[float]], torch.Tensor]:
     return [1, 2], {"a": [0.5]}, torch.ones(2)
@@ -155,6 +174,7 @@ def main():
     write_model(FOLDER / "net.model", Net(1.0))
     write_model(FOLDER / "net-weights.pt", saver(Net(2.0).state_dict()))
     write_model(FOLDER / "objects.model", Objects())
+    write_case("tensor-sparse", Sparse(), [call(torch.ones(2))])
 
 
 main()

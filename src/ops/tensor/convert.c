@@ -75,11 +75,6 @@ WK_OP(as_tensor, "aten::as_tensor(Tensor(a) data, *, ScalarType? dtype=None, Dev
     return cast(cx, arg[0], arg[1], false, wk_none(), out);
 }
 
-WK_OP_AS(to_dense,
-         "aten::to_dense(Tensor(a) self, ScalarType? dtype=None, *, bool? masked_grad=None) -> "
-         "Tensor(a)",
-         op_as_tensor);
-
 static wick_status cast_to_variant(WK_OP_PARAMETERS) {
     return cast(cx, arg[0], wk_int(site->op->variant), false, wk_none(), out);
 }
