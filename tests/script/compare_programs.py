@@ -66,7 +66,9 @@ def pytorch_answers(model_file: Path, calls: list) -> list:
     return answers
 
 
-def run_wick(command: List[Any], calls: list, folder: Path, name: str) -> Tuple[Optional[list], str]:
+def run_wick(
+    command: List[Any], calls: list, folder: Path, name: str
+) -> Tuple[Optional[list], str]:
     """Returns the results, or None and what wick said."""
     calls_file, results_file = folder / f"{name}.pt", folder / "results.pt"
     torch.save(calls, calls_file)
@@ -99,7 +101,9 @@ def compare(wick: str, seed: int, folder: Path, tally: Counter[str]) -> List[str
         files, calls = save_models(seed, generate(seed), folder)
         answers = pytorch_answers(files[0], calls)
     except RuntimeError as error:  # its compiler has faults, and can't load all that it saves
-        print(f"seed {seed} is left out, as PyTorch says: {str(error).strip().splitlines()[0]}")
+        print(
+            f"seed {seed} is left out, as PyTorch says: {str(error).strip().splitlines()[0][:100]}"
+        )
         tally["left out"] += 1
         return []
     tally.update({"programs": 1, "also as bytecode": len(files) - 1, "calls": len(answers)})

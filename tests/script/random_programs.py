@@ -204,6 +204,21 @@ WRITES = [
     "<Box>.bump()",
 ]
 
+# Ints that show what a value holds, without letting the value itself escape.
+DIGESTS = {
+    "Int": "{0}",
+    "Tensor": "int({0}.sum() + 3 * {0}[0].sum())",
+    "Ints": "sum({0}) + 7 * {0}[0] + len({0})",
+    "Tensors": "int({0}[0].sum() + 3 * {0}[-1].sum()) + len({0})",
+    "Grid": "sum({0}[0]) + 3 * sum({0}[-1]) + len({0})",
+    "Counts": "sum(list({0}.values())) + len({0})",
+    "Table": 'int({0}["a"].sum()) + len({0})',
+    "Pair": "{0}[0] + int({0}[1].sum())",
+    "Bundle": "sum({0}[0]) + int({0}[1][1].sum())",
+    "MaybeTensor": "int(or_tensor({0}, torch.ones(1)).sum())",
+    "Box": "{0}.count + int({0}.tensor.sum()) + sum({0}.items)",
+}
+
 # A header, and the variables that it defines for its block.
 LOOPS = [
     ("for {0} in range(<#> % 3):", ["Int"]),
@@ -289,7 +304,9 @@ class Writer:
         return self.random.random() < probability
 
     def some(self, choices: List[str]) -> List[str]:
-        allowed = [each for each in choices if not (self.for_mobile and NOT_FOR_MOBILE.search(each))]
+        allowed = [
+            each for each in choices if not (self.for_mobile and NOT_FOR_MOBILE.search(each))
+        ]
         share = self.random.choice([0.25, 0.5, 1.0])
         return [each for each in allowed if self.chance(share)] or allowed
 
@@ -357,6 +374,12 @@ class Writer:
 
     def unpack(self) -> str:
         names = self.name("v"), self.name("v")
+        if self.chance(0.3):  # a list that changes between its making and its unpacking
+            made, change = self.name("v"), self.random.choice([".reverse()", "[0] = <Ints>"])
+            lines = f"{made} = [<Ints>, <Ints>]\n{made}{change}\n{names[0]}, {names[1]} = {made}"
+            filled = str(self.fill(lines, 0))
+            self.variables.update({names[0]: "Ints", names[1]: "Ints"})
+            return filled
         value, kinds = self.random.choice(
             [
                 ("<Pair>", ("Int", "Tensor")),
@@ -369,8 +392,27 @@ class Writer:
         self.variables.update(zip(names, kinds))
         return line
 
+    def rebind(self) -> str:
+        """A write to a variable that may, or may not, have come to stand for something else."""
+        kind, write = self.random.choice([("Tensor", ".add_(1)"), ("Ints", ".append(1)")])
+        header = self.random.choice(["if <Bool>:", f"for {self.name('v')} in range(<Int> % 3):"])
+        name, first = self.name("v"), self.random.choice(LITERALS[kind])
+        inner = self.random.choice(["", f"    {name}{write}\n"])
+        lines = f"{name} = {first}\n{header}\n{inner}    {name} = <{kind}>"
+        filled = str(self.fill(lines if inner else f"{lines}\n{name}{write}", 0))
+        self.variables[name] = kind
+        return filled
+
+    def digests(self) -> str:
+        places = {**self.variables, **self.attributes}.items()
+        shown = [DIGESTS[kind].format(name) for name, kind in places if kind in DIGESTS]
+        return "[" + ", ".join(self.random.sample(shown, min(len(shown), 8))) + "]"
+
     def returned(self) -> str:
-        return "return " + ", ".join(self.expression(kind, 1) for kind in self.result)
+        values = [self.expression(kind, 1) for kind in self.result]
+        if len(values) > 1:
+            values[-1] = self.digests()
+        return "return " + ", ".join(values)
 
     def leave(self) -> str:
         ways = ["break", "continue"] if self.in_loop and self.chance(0.7) else [self.returned()]
@@ -407,9 +449,11 @@ class Writer:
             return self.compound(depth)
         if self.callable and self.chance(0.12):
             return self.call(self.random.choice(self.callable), 1)
+        if self.chance(0.06):
+            return self.rebind()
         if self.chance(0.07):
             return self.leave()
-        if self.chance(0.08):
+        if self.chance(0.12):
             return self.unpack()
         return self.assign(self.variables) if self.chance(0.4) else None
 
@@ -449,7 +493,9 @@ class Writer:
     def helpers(self) -> List[str]:
         texts = []
         for _ in range(self.random.randint(0, 2)):
-            text, made = self.method(self.name("help"), self.types, self.random.sample(self.types, 1))
+            text, made = self.method(
+                self.name("help"), self.types, self.random.sample(self.types, 1)
+            )
             texts.append(text)
             self.callable.append(made._replace(name=f"self.{made.name}"))
         return texts
@@ -479,7 +525,8 @@ class Writer:
         plain = [kind for kind in self.types if kind != "Box"]
         methods = []
         for name in ["forward", "second", "third"][: self.random.choice([1, 2, 3, 3])]:
-            text, made = self.method(name, plain, self.random.choices(plain, k=4))
+            result = [*self.random.choices(plain, k=self.random.randint(1, 3)), "Ints"]
+            text, made = self.method(name, plain, result)
             model.append(text)
             methods.append(made)
         pieces = [PRELUDE]

@@ -120,6 +120,7 @@ WK_TEST(a_bad_function_fails_alone_with_its_place) {
         {"return annotate(__torch__.Lost, n)", "no code for the class __torch__.Lost"},
         {"return annotate(Dict[int], n)", "Dict takes 2 types"},
         {"return annotate(n)", "annotate takes 2 arguments"},
+        {"return CONSTANTS.c0.count", "expected an object, but found int"},
         {"return CONSTANTS.c2", "has 2 constants"},
         {"return CONSTANTS.c99999999999999999999999", "has 2 constants"},
         {"return ((n, n))[2]", "out of range"},

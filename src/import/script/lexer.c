@@ -110,9 +110,9 @@ wk_lexer wk_lexer_start(wk_span source) {
     return lexer;
 }
 
-void wk_lexer_extend_name(wk_lexer *lexer) {
+void wk_lexer_extend_name(wk_lexer *lexer, size_t most_parts) {
     const char *at = lexer->token.start + lexer->token.length;
-    while (lexer->end - at > 1 && *at == '.' && starts_name(at[1]))
+    while (most_parts-- > 0 && lexer->end - at > 1 && *at == '.' && starts_name(at[1]))
         at = end_of_name(at + 1, lexer->end);
     lexer->token.length = (size_t)(at - lexer->token.start);
 }

@@ -49,8 +49,8 @@ typedef struct wk_lexer {
 
 wk_lexer wk_lexer_start(wk_span source);
 void wk_lexer_advance(wk_lexer *lexer);
-/* Makes the present name take in the `.name` parts that follow it. */
-void wk_lexer_extend_name(wk_lexer *lexer);
+/* Makes the present name take in the `.name` parts that follow it, up to that many. */
+void wk_lexer_extend_name(wk_lexer *lexer, size_t most_parts);
 /* From the start of a statement, passes over the lines that are indented by more than `indent`. */
 void wk_lexer_skip_block(wk_lexer *lexer, ptrdiff_t indent);
 /* The present token's line, from its first token on. */

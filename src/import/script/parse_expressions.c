@@ -145,9 +145,9 @@ static wick_status parse_word(wk_parser *parser, wk_expression **out) {
         wk_lexer_advance(&parser->lexer);
         return WICK_OK;
     }
-    if (wk_span_is(word, "torch") || wk_span_is(word, "ops") || wk_span_is(word, "__torch__") ||
-        wk_span_is(word, "CONSTANTS"))
-        wk_lexer_extend_name(&parser->lexer);
+    if (wk_span_is(word, "torch") || wk_span_is(word, "ops") || wk_span_is(word, "__torch__"))
+        wk_lexer_extend_name(&parser->lexer, SIZE_MAX);
+    if (wk_span_is(word, "CONSTANTS")) wk_lexer_extend_name(&parser->lexer, 1);
     return wk_parse_name(parser, out);
 }
 
