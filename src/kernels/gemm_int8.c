@@ -84,17 +84,22 @@ void WK_KERNEL(encode_int8)(const float *a, const wk_int8_rows *rows) {
         encode_row(a + row * rows->depth, *rows, (uint8_t *)rows->encoded + row * row_size);
 }
 
-/* ---- Multiplying: a tile is a few rows by one panel or by WIDE of them, held in registers ---- */
+/* ---- Multiplying: a tile is a few rows by a few panels of the result, held in registers ---- */
 
-#if VF_LANES == 16
-enum { MAX_ROWS = 4, WIDE = 4, WIDE_ROWS = 4 };
-#else
-enum { MAX_ROWS = 4, WIDE = 2, WIDE_ROWS = VF_LANES * VF_REGISTERS / 64 };
-#endif
+enum {
+    PANEL_VECTORS = WK_PANEL / VF_LANES,
+    GROUP_SIZE = WK_PANEL * WK_INT8_GROUP,
+    MAX_ROWS = 4,
+    MAX_PANELS = VF_LANES > 4 ? 4 : 2,
+    MAX_VECTORS = MAX_PANELS * PANEL_VECTORS
+};
 
-enum { PANEL_VECTORS = WK_PANEL / VF_LANES, GROUP_SIZE = WK_PANEL * WK_INT8_GROUP };
+/* A tile has one panel, or as many as fill half of the registers with sums. */
+WK_INLINE int widest_tile(int rows) {
+    return WK_MAX(WK_MIN(VF_REGISTERS / 2 / PANEL_VECTORS / rows, MAX_PANELS), 1);
+}
 
-typedef vu32 tile_sums[MAX_ROWS][WIDE * PANEL_VECTORS];
+typedef vu32 tile_sums[MAX_ROWS][MAX_VECTORS];
 
 /* Where a tile's operands start, and the bytes from one row, or panel, to the next. */
 typedef struct tile {
@@ -112,8 +117,9 @@ WK_INLINE void add_plane(const tile *t, tile_sums sums, int rows, int vectors, c
                          size_t depth) {
     const char *group = t->panels + sizeof(wk_int8_panel);
     size_t row_size = t->row_size, panel_size = t->panel_size;
+#pragma GCC unroll 2
     for (const uint8_t *end = a + depth; a < end; a += WK_INT8_GROUP, group += GROUP_SIZE) {
-        vu32 weights[WIDE * PANEL_VECTORS];
+        vu32 weights[MAX_VECTORS];
         WK_UNROLL
         for (int v = 0; v < vectors; v++)
             weights[v] =
@@ -166,8 +172,8 @@ static void dispatch_tile(const wk_int8_product *p, const tile *t, size_t rows, 
     WK_UNROLL
     for (int r = 1; r <= MAX_ROWS; r++) {
         if (rows != (size_t)r) continue;
-        if (r <= WIDE_ROWS && wide)
-            compute_tile(p, t, r, WIDE);
+        if (widest_tile(r) > 1 && wide)
+            compute_tile(p, t, r, widest_tile(r));
         else
             compute_tile(p, t, r, 1);
     }
@@ -177,7 +183,9 @@ WK_INT8_KERNEL_TABLE(wk_gemm_int8_fn, gemm_int8);
 void WK_KERNEL(gemm_int8)(const wk_int8_product *p, size_t first_panel, size_t end_panel) {
     tile t = {.row_size = wk_int8_row_size(p->a.depth, p->a.full_range),
               .panel_size = wk_int8_panel_size(p->a.depth)};
-    size_t widest = WK_MIN(p->a.count, MAX_ROWS) <= WIDE_ROWS ? WIDE : 1;
+    /* Where a last, shorter tile could be wider than the others, they have one panel, and so has
+     * it. */
+    size_t widest = (size_t)widest_tile((int)WK_MAX(WK_MIN(p->a.count, MAX_ROWS), 1));
     for (size_t left = end_panel - first_panel, panels; left > 0; left -= panels) {
         panels = left >= widest ? widest : 1;
         size_t panel = p->backward ? first_panel + left - panels : end_panel - left;
