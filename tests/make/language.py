@@ -32,7 +32,7 @@ class Numbers(nn.Module):
         arithmetic = [a + b, a - b, a * b, a / b, a // b, a % b, -a, abs(a), min(a, b), max(a, b)]
         functions = [math.atan2(a, b), math.copysign(a, b), math.fmod(a, b), math.remainder(a, b)]
         order = [a < b, a <= b, a == b, a != b, a >= b, a > b, bool(a)]
-        return arithmetic, functions, order, math.isfinite(a)
+        return arithmetic, functions, order, math.isnan(a), math.isinf(a), math.isfinite(a)
 
     @export
     def mixed(self, a: int, b: float):

@@ -1,7 +1,5 @@
-/* Corners in which PyTorch crashes, hangs or gives the wrong type, so that no recorded case can
+/* Corners in which PyTorch crashes or hangs, so that no recorded case can
  * cover them. */
-#include <math.h>
-
 #include "ops/language/language.h"
 #include "support/context.h"
 
@@ -30,18 +28,6 @@ WK_TEST(extreme_ints_wrap) {
     WK_ASSERT_FAILS(wk_test_operator(cx, "aten::remainder.int", 2,
                                      (wick_value[]){wk_int(1), wk_int(0)}, &result),
                     WICK_EVALUE, "ZeroDivisionError");
-    wk_test_context_end(cx);
-}
-
-WK_TEST(classifying_a_float_gives_a_bool) {
-    wick_ctx *cx = wk_test_context();
-    wick_value numbers[] = {wk_float(1), wk_float(NAN), wk_float(-INFINITY)}, result;
-    for (int i = 0; i < 3; i++) {
-        WK_ASSERT_OK(wk_test_operator(cx, "aten::isnan.float", 1, &numbers[i], &result));
-        assert_true(wk_identical(result, wk_bool(i == 1)));
-        WK_ASSERT_OK(wk_test_operator(cx, "aten::isinf.float", 1, &numbers[i], &result));
-        assert_true(wk_identical(result, wk_bool(i == 2)));
-    }
     wk_test_context_end(cx);
 }
 
@@ -90,7 +76,6 @@ WK_TEST(a_list_that_holds_itself_is_too_deep_to_print) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(extreme_ints_wrap),
-        cmocka_unit_test(classifying_a_float_gives_a_bool),
         cmocka_unit_test(an_empty_string_matches_between_bytes),
         cmocka_unit_test(results_too_large_for_memory_are_refused),
         cmocka_unit_test(a_list_that_holds_itself_is_too_deep_to_print),
