@@ -95,7 +95,13 @@ static int convert_values(const cli *run, const char *format) {
 static int convert(cli *run) {
     const char *format = cli_option_text(run, "to");
     if (!format) format = suffix_of(run->words[1]);
-    return convert_values(run, format + (*format == '.'));
+    format += *format == '.';
+    const char *release = cli_option_text(run, "for-pytorch");
+    if (strcasecmp(format, "ptl") == 0)
+        return cli_mobile_outcome(
+            run, wick_convert_model(run->cx, run->words[0], run->words[1], release));
+    if (release) return cli_misusedf(run, "--for-pytorch is for a .ptl output, not .%s", format);
+    return convert_values(run, format);
 }
 
 const cli_command cli_convert_command = {
@@ -107,15 +113,19 @@ const cli_command cli_convert_command = {
     "\n"
     "A .pt file holds everything. The others hold only arrays, so nested keys are joined by dots,\n"
     "and a warning names whatever is left out or changes its form. Of a model, these formats get\n"
-    "the state_dict.",
+    "the state_dict.\n"
+    "\n"
+    "A .ptl output is the whole model, TorchScript or exported, for PyTorch's mobile runtime.",
     "  wick convert checkpoint.pt weights.safetensors\n"
     "  wick convert pytorch_model.bin weights.npz --strict\n"
-    "  wick convert input.npy input.pt\n",
+    "  wick convert input.npy input.pt\n"
+    "  wick convert silero_vad.jit silero_vad.ptl --for-pytorch 1.10\n",
     2,
     2,
     (const cli_option[]){
         {"to", "FORMAT", "the output's format, whatever its suffix"},
         {"strict", NULL, "fail if anything would be left out"},
         {"for-libtorch", NULL, "write a .pt file for torch::pickle_load, with its type tags"},
+        {"for-pytorch", "X.Y", "the release that must run a .ptl output"},
         {0}},
     convert};

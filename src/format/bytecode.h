@@ -112,6 +112,7 @@ typedef struct wk_bytecode {
      * "code/__torch__.py" to storages. */
     wick_value entries;
     bool has_debug_handles;
+    bool has_recent_writer;      /* its version or its records show a release later than 1.11 */
     bool version_in_data_folder; /* the file version is in `.data/version`, and not in `version` */
     wk_values kept;
     wk_arena arena; /* of the functions and all names */

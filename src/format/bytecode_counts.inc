@@ -1,4 +1,4 @@
-/* Written by tools/record_signatures.py. */
+/* Written by scripts/record_signatures.py. */
 {"aten::__interpolate", {6, 6, 6, 7, 7, 7, 7, 7}},
 {"aten::__interpolate.scale_list", {6, 6, 6, 7, 7, 7, 7, 7}},
 {"aten::__interpolate.size_list", {6, 6, 6, 7, 7, 7, 7, 7}},

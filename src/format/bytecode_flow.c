@@ -38,6 +38,7 @@ static int32_t pushed_count(const wk_flat_operator *entry, wk_arity arity, int e
 /* PyTorch names each register and each unpacked value in some instruction, so a function has no
  * more of either than it has instructions. That bounds what a small file can make wick build. */
 enum { ALLOWANCE = 256 };
+enum { UNKNOWN_SOURCE = -1, FIRST_ARGUMENT = -2 };
 
 typedef struct register_state {
     int32_t source;
@@ -162,7 +163,9 @@ static wick_status trace_block(tracer *trace, size_t start, size_t end, int32_t 
     WK_CHECK(wk_descend(trace->cx, "the bytecode's branches and loops"));
     trace->base = trace->stack.count;
     trace->level++;
-    wick_status st = push(trace, parameters, -1);
+    wick_status st = WICK_OK;
+    for (int32_t i = 0; !st && i < parameters; i++)
+        st = push(trace, 1, trace->level == 1 ? FIRST_ARGUMENT - i : UNKNOWN_SOURCE);
     if (!st) st = trace_instructions(trace, start, end);
     wk_ascend(trace->cx);
     WK_CHECK(st);
@@ -199,7 +202,7 @@ static wick_status trace_branch(tracer *trace, size_t at, size_t end, size_t *ne
                "one branch adds %" PRId32 " to the stack depth, and the other %" PRId32, taken,
                other);
     trace->flow->effects.items[at].pushes = taken;
-    return push(trace, taken, -1);
+    return push(trace, taken, UNKNOWN_SOURCE);
 }
 
 static bool starts_at_zero(const tracer *trace, size_t at) {
@@ -228,7 +231,7 @@ static wick_status trace_loop(tracer *trace, size_t at, size_t end, size_t *next
                "a loop's body leaves a stack depth of %" PRId32 ", and should leave %" PRId32,
                results, carried + 1);
     trace->flow->effects.items[at].pushes = carried;
-    return push(trace, carried, -1);
+    return push(trace, carried, UNKNOWN_SOURCE);
 }
 
 static wick_status trace_instructions(tracer *trace, size_t at, size_t end) {
@@ -337,9 +340,20 @@ void wk_flow_free(wick_ctx *cx, wk_flow *flow) {
     WK_VECTOR_FREE(cx, &flow->sources);
 }
 
+static int32_t source_of(const wk_flow *flow, size_t at, size_t argument) {
+    if (!flow->sources.count) return UNKNOWN_SOURCE;
+    return flow->sources.items[flow->effects.items[at].first_source + argument];
+}
+
 const wk_instruction *wk_flow_source(const wk_flat_function *function, const wk_flow *flow,
                                      size_t at, size_t argument) {
-    if (!flow->sources.count) return NULL;
-    int32_t source = flow->sources.items[flow->effects.items[at].first_source + argument];
+    int32_t source = source_of(flow, at, argument);
     return source < 0 ? NULL : &function->instructions.items[source];
+}
+
+const wk_flat_argument *wk_flow_argument(const wk_flat_function *function, const wk_flow *flow,
+                                         size_t at, size_t argument) {
+    int32_t source = source_of(flow, at, argument);
+    if (source > FIRST_ARGUMENT || !function->has_schema) return NULL;
+    return &function->arguments.items[FIRST_ARGUMENT - source];
 }

@@ -21,8 +21,8 @@ typedef struct wk_effect {
 /* All zeros is empty. */
 typedef struct wk_flow {
     WK_VECTOR(wk_effect) effects; /* one for each instruction */
-    /* For each value that is popped: the instruction that made it, seen through registers, or -1
-     * for an argument and for what a branch or loop gives. */
+    /* For each value that is popped: the instruction that made it, seen through registers; -1
+     * for what a branch or loop gives; and from -2 down, the function's arguments. */
     WK_VECTOR(int32_t) sources;
     int32_t argument_count;
     int32_t register_count; /* those in use, which may be fewer than the function claims */
@@ -41,5 +41,8 @@ void wk_flow_free(wick_ctx *cx, wk_flow *flow);
 /* The instruction that made argument `argument` of instruction `at`, or NULL if it isn't known. */
 const wk_instruction *wk_flow_source(const wk_flat_function *function, const wk_flow *flow,
                                      size_t at, size_t argument);
+/* The same for a value that is one of the function's own arguments, as its schema declares it. */
+const wk_flat_argument *wk_flow_argument(const wk_flat_function *function, const wk_flow *flow,
+                                         size_t at, size_t argument);
 
 #endif

@@ -254,6 +254,8 @@ wick_status wk_bytecode_from_zip(wick_ctx *cx, wk_zip *zip, wk_bytecode_parts pa
     wick_status st = read_functions(cx, all, wk_zip_find(zip, "bytecode.pkl")->size, model);
     wk_release(cx, all);
     WK_CHECK(st);
+    model->has_recent_writer =
+        model->version >= WK_FIRST_PROMOTING_BYTECODE || wk_zip_find(zip, "byteorder");
     WK_CHECK(read_pickle(cx, zip, "data.pkl", "data/", &model->root));
     return parts == WK_ALL_PARTS ? read_other_parts(cx, zip, model) : WICK_OK;
 }

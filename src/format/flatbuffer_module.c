@@ -433,6 +433,7 @@ static wick_status read_module(reader *in, wk_fb_table module) {
     model->version = (int64_t)wk_fb_scalar(module, MODULE_VERSION, WORD, 0);
     model->file_version = (int64_t)wk_fb_scalar(module, MODULE_OPERATOR_VERSION, WORD, 0);
     model->file_version = WK_MAX(model->file_version, PLAIN_FILE_VERSION);
+    model->has_recent_writer = true;
     in->classes = wk_fb_items(module, MODULE_OBJECT_TYPES, WORD);
     in->storage_tables = wk_fb_items(module, MODULE_STORAGES, WORD);
     WK_CHECK(in->buffer.status);

@@ -122,6 +122,12 @@ static wick_status check_call(const wk_call *call, wick_value reasons) {
     WK_CHECK(check_count(call, reasons));
     for (size_t i = 0; i < WK_MIN(call->positional, call->target_positional); i++)
         WK_CHECK(check_argument(call, i, reasons));
+    if (port->model->has_recent_writer && port->release < WK_PYTORCH_FLOOR_DIVISION &&
+        strstr(call->name, "aten::floor_divide"))
+        return wk_add_reason(port->cx, reasons, "operator",
+                             "%s rounds toward zero in PyTorch %s, where the model expects it to "
+                             "round down",
+                             call->name, wk_port_release(port));
     return check_old_division(call, reasons);
 }
 

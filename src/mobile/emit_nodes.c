@@ -83,6 +83,12 @@ static wick_status emit_text_of(wk_emitter *emitter, const wk_node *node) {
     return (node->schema->variadic ? emit_variadic : emit_plain_call)(emitter, node);
 }
 
+/* PyTorch's own overload for an int rounds to 32 bits, and its compiler never picks that one. */
+static wick_status emit_int_to_float(wk_emitter *emitter, const wk_node *node) {
+    WK_CHECK(push_all(emitter, node));
+    return wk_put_operator(&emitter->code, "aten::Float.Scalar", 1);
+}
+
 static wick_status emit_warning(wk_emitter *emitter, const wk_node *node) {
     WK_CHECK(push_all(emitter, node));
     return wk_put(&emitter->code, WK_BC_WARN, 0, 0);
@@ -122,8 +128,8 @@ static wick_status emit_operator(wk_emitter *emitter, const wk_node *node) {
         {"aten::format", emit_text_of},
         {"aten::percentFormat", emit_text_of},
         {"prim::Print", emit_text_of},
-        {"prim::tolist", emit_variadic},
         {"aten::warn", emit_warning},
+        {"aten::Float.int", emit_int_to_float},
         {"aten::wait", push_all}, /* a fork has run at once */
         {"prim::Enum", emit_enum_field},
         {"aten::eq.enum", emit_enum_comparison},
@@ -259,6 +265,7 @@ wick_status wk_emit_plain_node(wk_emitter *emitter, const wk_node *node) {
     case WK_NODE_DICT: return emit_container(emitter, node);
     case WK_NODE_UNPACK: return emit_unpack(emitter, node);
     case WK_NODE_IS_INSTANCE: return emit_is_instance(emitter, node);
+    case WK_NODE_CAST: return push_all(emitter, node);
     default: return wk_errorf(cx, WICK_EUNSUPPORTED, CANNOT "express this step");
     }
 }

@@ -6,7 +6,7 @@
  *     [a, ...]          a list of ints
  *     if(c, a, b)       a if c is true, and otherwise b
  *     or($n, a)         the argument, or a if that is None
- *     each(n, a)        the list of ints that a gives, for $i from 0 up to n
+ *     fold(n, a, b)     $a, which starts as a and becomes b for each $i from 0 up to n
  *     1, 0.5, "text", True, None */
 #include <string.h>
 
@@ -22,15 +22,16 @@ typedef struct recipe {
         size_t argument;
         const char *literal; /* if set, the argument must be known to equal it */
     } given;
-    size_t pad_length; /* if set, $1 must be known to be a list of that length */
-    bool upgrades;     /* it gives an old file's meaning, in a release that has no upgraders */
+    size_t list_length; /* if set, $1 must be known to be a list of that length */
+    bool upgrades;      /* it gives an old file's meaning, in a release that has no upgraders */
+    bool is_recent;     /* it gives the present meaning, which an old writer didn't intend */
 } recipe;
 
 #define NO_BOUND "9223372036854775807" /* what None became in a slice, from PyTorch 1.9 on */
 #define SLICE(name)                                                                                \
     { name, name "($0, or($1, " NO_BOUND "), or($2, " NO_BOUND "), $3)", WK_PYTORCH_1_9 }
 #define PAD(mode, length, older)                                                                   \
-    { "aten::pad", older "($0, $1)", .given = {2, "\"" mode "\""}, .pad_length = (length) }
+    { "aten::pad", older "($0, $1)", .given = {2, "\"" mode "\""}, .list_length = (length) }
 #define FLOATING(n) "is_floating_point(" n ")"
 #define EITHER(a, b) "__or__.bool(" a ", " b ")"
 #define OLD_DIVISION(name, other)                                                                  \
@@ -40,6 +41,18 @@ typedef struct recipe {
                                                           "_mode($0, $1, \"trunc\"))",             \
             WK_PYTORCH_UPGRADERS, .upgrades = true                                                 \
     }
+#define FLOOR_DIVISION(name, division)                                                             \
+    { name, division "_mode($0, $1, \"floor\")", WK_PYTORCH_FLOOR_DIVISION, .is_recent = true }
+#define AS_TENSOR(number, dtype) "scalar_tensor(" number ", " dtype ", None, prim::device($0))"
+#define AS_DTYPE(tensor, dtype) "to.dtype(" tensor ", " dtype ")"
+#define WHERE(overload, first, second, dtype)                                                      \
+    {                                                                                              \
+        "aten::where." overload,                                                                   \
+            "where.self($0, " first("$1", dtype) ", " second("$2", dtype) ")", WK_PYTORCH_1_12,    \
+            .is_recent = true                                                                      \
+    }
+#define ITEM "__getitem__.t($0, $i)"
+#define OVER_ITEMS(start, next) "fold(len.t($0), " start ", " next ")"
 #define TRUE_DIVISION(name)                                                                        \
     {                                                                                              \
         name "_mode", name "($0, $1)", WK_PYTORCH_1_9, { 2, "None" }                               \
@@ -68,13 +81,29 @@ static const recipe recipes[] = {
                   FLOATING("$2")) ", div.out($0, $1, $2), "
                                   "div.out_mode($0, $1, \"trunc\", $2))",
      WK_PYTORCH_UPGRADERS, .upgrades = true},
+    FLOOR_DIVISION("aten::floor_divide", "div.Tensor"),
+    FLOOR_DIVISION("aten::floor_divide.Scalar", "div.Scalar"),
+    FLOOR_DIVISION("aten::floor_divide_.Tensor", "div_.Tensor"),
+    FLOOR_DIVISION("aten::floor_divide_.Scalar", "div_.Scalar"),
+    {"aten::floor_divide.out", "div.out_mode($0, $1, \"floor\", $2)", WK_PYTORCH_FLOOR_DIVISION,
+     .is_recent = true},
+    /* These once took every float for a double, and promoted nothing. */
+    WHERE("Scalar", AS_TENSOR, AS_TENSOR, "result_type.Scalar_Scalar($1, $2)"),
+    WHERE("ScalarSelf", AS_TENSOR, AS_DTYPE, "result_type.Scalar($2, $1)"),
+    WHERE("ScalarOther", AS_DTYPE, AS_TENSOR, "result_type.Scalar($1, $2)"),
     TRUE_DIVISION("aten::div.Tensor"),
     TRUE_DIVISION("aten::div.Scalar"),
     ALL_DIMENSIONS("aten::sum.dim_IntList"),
     ALL_DIMENSIONS("aten::mean.dim"),
     {"aten::split.sizes", "split_with_sizes($0, $1, $2)"},
-    {"aten::stride", "each(dim($0), stride.int($0, $i))"},
-    {"aten::sum.int", "Int.Tensor(sum(tensor($0, 4)))"},
+    {"aten::squeeze.dims", "squeeze.dim($0, __getitem__.t($1, 0))", .list_length = 1},
+    {"aten::stride", "fold(dim($0), [], append.t($a, stride.int($0, $i)))"},
+    {"aten::sum.int", OVER_ITEMS("0", "add.int($a, " ITEM ")")},
+    {"aten::sum.float", OVER_ITEMS("0.0", "add.float($a, " ITEM ")")},
+    {"aten::sum.bool", OVER_ITEMS("0", "add.int($a, Int.bool(" ITEM "))")},
+    {"aten::any.bool", OVER_ITEMS("False", EITHER("$a", ITEM))},
+    {"aten::any.int", OVER_ITEMS("False", EITHER("$a", "Bool.int(" ITEM ")"))},
+    {"aten::any.float", OVER_ITEMS("False", EITHER("$a", "Bool.float(" ITEM ")"))},
     {"aten::eq.bool", "__not__(__xor__.bool($0, $1))"},
     {"aten::ne.bool", "__xor__.bool($0, $1)"},
     {"aten::relu6", "hardtanh($0, 0, 6)"},
@@ -102,7 +131,7 @@ typedef struct cook {
     const wk_call *call;
     const char *at;
     int32_t arguments; /* the first of the registers that hold what was pushed */
-    int32_t turn;      /* the register of $i */
+    int32_t turn;      /* the register of $i, before that of $a */
 } cook;
 
 static bool accept(cook *in, const char *token) {
@@ -173,21 +202,18 @@ static wick_status put_or(cook *in) {
     return WICK_OK;
 }
 
-/* The list is the loop's one carried value. */
-static wick_status put_each(cook *in) {
+static wick_status put_fold(cook *in) {
     wk_assembler *code = in->code;
     size_t open;
     in->turn = wk_take_registers(code, 2);
     WK_CHECK(wk_put_constant(code, wk_int(0)));
     WK_CHECK(put_expression(in));
     WK_CHECK(wk_put_constant(code, wk_bool(true)));
-    WK_CHECK(wk_put_typed(code, WK_BC_LIST_CONSTRUCT, "List[int]", 0));
+    WK_CHECK(put_expression(in));
     WK_CHECK(wk_begin_loop(code, 1, &open));
     WK_CHECK(wk_put_stores(code, in->turn, 2));
     WK_CHECK(wk_put_constant(code, wk_bool(true)));
-    WK_CHECK(wk_put(code, WK_BC_MOVE, in->turn + 1, 0));
     WK_CHECK(put_expression(in));
-    WK_CHECK(wk_put_operator(code, "aten::append.t", 2));
     accept(in, ")");
     return wk_end_loop(code, open);
 }
@@ -206,10 +232,11 @@ static wick_status put_expression(cook *in) {
     wick_value value;
     int64_t count;
     if (accept(in, "$i")) return wk_put(in->code, WK_BC_LOAD, in->turn, 0);
+    if (accept(in, "$a")) return wk_put(in->code, WK_BC_MOVE, in->turn + 1, 0);
     if (accept(in, "$")) return put_argument(in, (size_t)(*in->at++ - '0'));
     if (accept(in, "if(")) return put_if(in);
     if (accept(in, "or($")) return put_or(in);
-    if (accept(in, "each(")) return put_each(in);
+    if (accept(in, "fold(")) return put_fold(in);
     if (accept(in, "[")) {
         WK_CHECK(put_items(in, "]", &count));
         return wk_put_typed(in->code, WK_BC_LIST_CONSTRUCT, "List[int]", count);
@@ -262,11 +289,13 @@ static wick_status applies(const recipe *candidate, const wk_call *call, bool *o
     wick_value expected;
     *out = strcmp(candidate->name, call->name) == 0 &&
            (port->release < candidate->until || !call->history->in[port->release]) &&
+           (!candidate->is_recent || port->model->has_recent_writer) &&
            (!candidate->upgrades || wk_is_upgraded(port->model->file_version, call->name));
-    if (!*out || !literal) return WICK_OK;
-    WK_CHECK(read_literal(port->cx, literal, strlen(literal), &expected));
-    WK_CHECK(wk_call_passes(call, candidate->given.argument, expected, out));
-    *out = *out && (!candidate->pad_length || known_length(call, 1) == candidate->pad_length);
+    if (*out && literal) {
+        WK_CHECK(read_literal(port->cx, literal, strlen(literal), &expected));
+        WK_CHECK(wk_call_passes(call, candidate->given.argument, expected, out));
+    }
+    *out = *out && (!candidate->list_length || known_length(call, 1) == candidate->list_length);
     return WICK_OK;
 }
 

@@ -21,12 +21,15 @@ typedef enum wk_pytorch {
 #define WK_PYTORCH_DATA_FOLDER WK_PYTORCH_1_9 /* read the file version in `.data/version` */
 #define WK_PYTORCH_NONE_TYPE WK_PYTORCH_1_9   /* parse "NoneType", where earlier ones say "None" */
 #define WK_PYTORCH_IS_INSTANCE WK_PYTORCH_1_9
-#define WK_PYTORCH_DEBUG_HANDLES WK_PYTORCH_1_9 /* read debug records while loading */
-#define WK_PYTORCH_NAMED_FRAMES WK_PYTORCH_1_10 /* read call stacks that name their functions */
-#define WK_PYTORCH_STRING_TABLE WK_PYTORCH_1_12 /* read source ranges that share their strings */
+#define WK_PYTORCH_DEBUG_HANDLES WK_PYTORCH_1_9   /* read debug records while loading */
+#define WK_PYTORCH_NAMED_FRAMES WK_PYTORCH_1_10   /* read call stacks that name their functions */
+#define WK_PYTORCH_STRING_TABLE WK_PYTORCH_1_12   /* read source ranges that share their strings */
+#define WK_PYTORCH_LINEAR_BIAS WK_PYTORCH_1_10    /* call `bias` on packed linear weights */
+#define WK_PYTORCH_FLOOR_DIVISION WK_PYTORCH_1_13 /* round down in floor_divide, not to zero */
 #define WK_PYTORCH_NAMED_TUPLES WK_PYTORCH_1_11
-#define WK_PYTORCH_INTERFACES WK_PYTORCH_1_11 /* call a method of one of the model's own classes   \
-                                               */
+#define WK_PYTORCH_INTERFACES                                                                      \
+    WK_PYTORCH_1_11 /* call a method of one of the model's own classes                             \
+                     */
 #define WK_PYTORCH_UPGRADERS WK_PYTORCH_1_11
 
 typedef struct wk_pytorch_facts {

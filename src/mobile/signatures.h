@@ -1,5 +1,5 @@
 /* The signature of every operator in every recorded release, whether or not wick can run it.
- * tools/record_signatures.py writes them to signatures.txt, which the build compresses. */
+ * scripts/record_signatures.py writes them to signatures.txt, which the build compresses. */
 #ifndef WK_SIGNATURES_H
 #define WK_SIGNATURES_H
 

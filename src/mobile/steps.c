@@ -14,12 +14,11 @@ static wick_status demote(wk_assembler *code, const wk_analysis *old, size_t at)
     if (!facts->promoted_from) return wk_keep(code, old, at);
     if (instruction.opcode == WK_BC_FORMAT)
         return wk_put_variadic(code, facts->promoted_from, instruction.x);
-    if (instruction.opcode == WK_BC_TO_LIST)
-        return wk_put_variadic(code, facts->promoted_from, facts->pops);
     return wk_put_operator(code, facts->promoted_from, facts->pops);
 }
 
-/* ---- For the release: arguments that it doesn't have, or has no default for ---- */
+/* ---- For the release: instructions and arguments that it lacks, and defaults that it lacks ----
+ */
 
 /* A release without the exception's class would take that for the message. */
 static wick_status can_leave_out(const wk_call *call, size_t argument, bool *out) {
@@ -44,11 +43,45 @@ static wick_status fit_call(wk_assembler *code, const wk_call *call) {
     return wk_put_call_with(code, call, positional);
 }
 
+/* The runtime holds an argument to its declared type, so testing for that type is true. */
+static bool tests_declared_type(const wk_analysis *old, size_t at) {
+    wk_instruction test = old->function->instructions.items[at];
+    const wk_flat_argument *argument = wk_flow_argument(old->function, &old->flow, at, 0);
+    for (int32_t i = 0; argument && i < test.n; i++)
+        if (strcmp(old->function->types.items[test.x + i], argument->type) == 0) return true;
+    return false;
+}
+
+static bool asks_linear_for_bias(const wk_analysis *old, size_t at) {
+    const wk_flat_function *function = old->function;
+    wk_instruction call = function->instructions.items[at];
+    const wk_instruction *source = wk_flow_source(function, &old->flow, at, 0);
+    return call.n == 1 && wk_string_is(function->constants.items[call.x], "bias") && source &&
+           source->opcode == WK_BC_CREATE_OBJECT &&
+           wk_ends_with(function->types.items[source->x], ".quantized.LinearPackedParamsBase");
+}
+
+static wick_status put_unpacked_bias(wk_assembler *code) {
+    int32_t weight = wk_take_registers(code, 2);
+    WK_CHECK(wk_put_operator(code, "quantized::linear_unpack", 1));
+    WK_CHECK(wk_put(code, WK_BC_STOREN, weight, 2));
+    WK_CHECK(wk_put(code, WK_BC_DROPR, weight, 0));
+    return wk_put(code, WK_BC_MOVE, weight + 1, 0);
+}
+
 static wick_status fit_release(wk_assembler *code, const wk_analysis *old, size_t at) {
     wk_instruction instruction = old->function->instructions.items[at];
-    if (instruction.opcode == WK_BC_NAMED_TUPLE_CONSTRUCT &&
-        old->port->release < WK_PYTORCH_NAMED_TUPLES)
+    wk_pytorch release = old->port->release;
+    if (instruction.opcode == WK_BC_NAMED_TUPLE_CONSTRUCT && release < WK_PYTORCH_NAMED_TUPLES)
         return wk_put(code, WK_BC_TUPLE_CONSTRUCT, instruction.n, 0);
+    if (instruction.opcode == WK_BC_ISINSTANCE && release < WK_PYTORCH_IS_INSTANCE &&
+        tests_declared_type(old, at)) {
+        WK_CHECK(wk_put(code, WK_BC_DROP, 0, 0));
+        return wk_put_constant(code, wk_bool(true));
+    }
+    if (instruction.opcode == WK_BC_INTERFACE_CALL && release < WK_PYTORCH_LINEAR_BIAS &&
+        asks_linear_for_bias(old, at))
+        return put_unpacked_bias(code);
     if (instruction.opcode != WK_BC_OP) return wk_keep(code, old, at);
     wk_call call = wk_call_at(old, at);
     return call.is_plain ? fit_call(code, &call) : wk_keep(code, old, at);

@@ -72,9 +72,14 @@ static wick_status copy_plain_node(frame *call, const wk_node *node) {
     return WICK_OK;
 }
 
+static bool is_needed_cast(const frame *call, const wk_node *node) {
+    wk_type_kind from = call->copies[wk_input(node, 0)->id]->type->kind;
+    return call->job->keeps_types && (from == WK_TYPE_ANY || from == WK_TYPE_UNION);
+}
+
 static wick_status copy_node(frame *call, const wk_node *node) {
     WK_CHECK(wk_check_graph_size(call->job->builder.cx, ++call->job->node_count));
-    if (node->kind == WK_NODE_CAST) {
+    if (node->kind == WK_NODE_CAST && !is_needed_cast(call, node)) {
         call->copies[wk_result(node, 0)->id] = call->copies[wk_input(node, 0)->id];
         return WICK_OK;
     }

@@ -17,6 +17,7 @@ typedef struct wk_compilation {
     wk_builder builder;    /* its `constants` keeps the graph's cells alive */
     wk_guards guards;      /* what the graph takes for granted */
     bool reads_attributes; /* whether attributes that no method assigns count as constants */
+    bool keeps_types;      /* the inliner leaves the casts that narrow Any or a union */
     uint64_t node_count;
 } wk_compilation;
 

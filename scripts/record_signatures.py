@@ -119,7 +119,7 @@ def main() -> None:
     signatures = [line for name in names for line in signature_lines(name, releases)]
     counts = [line for name in names for line in count_lines(name, releases)]
     (SOURCE / "mobile/signatures.txt").write_text("".join(signatures))
-    notice = "/* Written by tools/record_signatures.py. */\n"
+    notice = "/* Written by scripts/record_signatures.py. */\n"
     (SOURCE / "format/bytecode_counts.inc").write_text(notice + "".join(counts))
 
 
