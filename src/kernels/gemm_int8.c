@@ -89,7 +89,7 @@ void WK_KERNEL(encode_int8)(const float *a, const wk_int8_rows *rows) {
 enum {
     PANEL_VECTORS = WK_PANEL / VF_LANES,
     GROUP_SIZE = WK_PANEL * WK_INT8_GROUP,
-    MAX_ROWS = 4,
+    MAX_ROWS = VF_LANES == 8 ? 5 : 4,
     MAX_PANELS = VF_LANES > 4 ? 4 : 2,
     MAX_VECTORS = MAX_PANELS * PANEL_VECTORS
 };
@@ -135,37 +135,40 @@ WK_INLINE void add_plane(const tile *t, tile_sums sums, int rows, int vectors, c
 }
 
 /* Takes the zero points out of the sums, and scales them. */
-static void finish_tile(const wk_int8_product *p, const tile *t, tile_sums sums, int rows,
-                        int vectors) {
+WK_INLINE void finish_tile(const wk_int8_product *p, const tile *t, tile_sums sums, int rows,
+                           int vectors) {
     uint32_t a_zero = (uint32_t)(p->a.zero_point - plane_count(&p->a) * DOT_OFFSET);
     size_t width = p->columns - t->column;
-    float *c = p->c + t->row * p->c_stride + t->column;
-    for (size_t v = 0, at = 0; v < (size_t)vectors && at < width; v++, at += VF_LANES) {
-        const wk_int8_panel *panel = panel_of(t, (int)v);
-        size_t lane = at % WK_PANEL;
+    size_t c_stride = p->c_stride;
+    float a_scale = p->a.scale, *c = p->c + t->row * p->c_stride + t->column;
+    WK_UNROLL
+    for (int v = 0; v < vectors; v++) {
+        const wk_int8_panel *panel = panel_of(t, v);
+        size_t at = (size_t)v * VF_LANES, lane = at % WK_PANEL;
+        bool may_be_short = v >= vectors - PANEL_VECTORS; /* only the last panel can be */
+        if (may_be_short && at >= width) break;
         vu32 excess = vi_load(panel->weight_sum + lane) * a_zero;
         vu32 w_zero = vi_load(panel->zero_point + lane);
-        vf32 scale = vf_load(panel->scale + lane) * p->a.scale, bias = vf_load(panel->bias + lane);
+        vf32 scale = vf_load(panel->scale + lane) * a_scale, bias = vf_load(panel->bias + lane);
+        WK_UNROLL
         for (int r = 0; r < rows; r++) {
             uint32_t row_sum = word_at(t->a + (r + 1) * t->row_size - WK_PANEL);
             vi32 sum = (vi32)(sums[r][v] - excess - row_sum * w_zero);
-            vf_store_up_to(c + r * p->c_stride + at, vf_from_int(sum) * scale + bias, width - at);
+            vf_store_up_to(c + r * c_stride + at, vf_from_int(sum) * scale + bias,
+                           may_be_short ? width - at : VF_LANES);
         }
     }
 }
 
 WK_INLINE void compute_tile(const wk_int8_product *p, const tile *t, int rows, int panels) {
     int vectors = panels * PANEL_VECTORS;
-    tile_sums sums, finished;
+    tile_sums sums;
     WK_UNROLL
     for (int i = 0; i < rows * vectors; i++) sums[i / vectors][i % vectors] = (vu32){0};
     for (int plane = 0; plane < plane_count(&p->a); plane++)
         add_plane(t, sums, rows, vectors, t->a + plane * wk_int8_plane_size(p->a.depth),
                   p->a.depth);
-    WK_UNROLL /* a copy, since `sums` stays in registers only while its address is not taken */
-        for (int i = 0; i < rows * vectors; i++) finished[i / vectors][i % vectors] =
-            sums[i / vectors][i % vectors];
-    finish_tile(p, t, finished, rows, vectors);
+    finish_tile(p, t, sums, rows, vectors);
 }
 
 static void dispatch_tile(const wk_int8_product *p, const tile *t, size_t rows, bool wide) {
