@@ -22,7 +22,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("workloads", nargs="*", metavar="WORKLOAD", help=f"any of {', '.join(BY_NAME)}; all")
     add("--threads", type=int, nargs="+", default=[1, 2], help="thread counts to try; 1 and 2")
-    add("--rounds", type=int, default=10, help="turns that each runtime gets; 10")
+    add("--rounds", type=int, default=20, help="turns that each runtime gets; 20")
     add("--without", action="append", default=[], choices=["OpenVINO", "ExecuTorch"])
     add("--publish", action="store_true", help="write the results to docs/performance.md")
     add("--build", type=Path, required=True, help=argparse.SUPPRESS)
@@ -71,6 +71,8 @@ def compare(workloads: list[Workload], arguments: argparse.Namespace) -> report.
         for number in range(arguments.rounds):
             print(f"round {number + 1} of {arguments.rounds}", file=sys.stderr)
             results.limits.measure(TURN_SECONDS / 4)
+            for contestant in contestants:
+                contestant.use_core(number)
             for w in workloads:
                 take_turns(contestants, w, results)
     return results

@@ -83,20 +83,24 @@ class Contestant:
         self.process = spawning.Process(target=serve, args=(other_end, runtime, threads, build))
         self.process.start()
         other_end.close()
-
-    def signal(self, number: int) -> None:
         assert self.process.pid is not None
-        os.kill(self.process.pid, number)
+        self.pid = self.process.pid
 
     def ask(self, method: str, *arguments: object) -> Any:
-        self.signal(signal.SIGCONT)
+        os.kill(self.pid, signal.SIGCONT)
         self.connection.send((method, arguments))
         try:
             answer = self.connection.recv()
         except (EOFError, ConnectionError):
             raise SystemExit(f"{self.runtime} failed; its message is above") from None
-        self.signal(signal.SIGSTOP)
+        os.kill(self.pid, signal.SIGSTOP)
         return answer
+
+    def use_core(self, turn: int) -> None:
+        """Cores differ in what else they run, so single threads all take each of them in turn."""
+        if self.threads == 1 and hasattr(os, "sched_setaffinity"):
+            cores = sorted(os.sched_getaffinity(0))
+            os.sched_setaffinity(self.pid, [cores[turn % len(cores)]])
 
     def close(self) -> None:
         self.process.kill()

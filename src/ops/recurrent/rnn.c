@@ -46,7 +46,8 @@ static wick_status check_weights(wick_ctx *cx, wk_rnn_cell cell, const wk_rnn_we
     WK_REQUIRE(weights->input.depth == features, WICK_ESHAPE,
                "the input has %zu features, but weight_ih expects %zu", features,
                weights->input.depth);
-    size_t columns = units * wk_gate_count(cell);
+    size_t columns;
+    if (!wk_checked_mul(units, wk_gate_count(cell), &columns)) columns = SIZE_MAX;
     WK_CHECK(check_matrix(cx, &weights->hidden, "weight_hh", columns, width));
     WK_CHECK(check_matrix(cx, &weights->input, "weight_ih", columns, features));
     if (!first->projection.format) return WICK_OK;
