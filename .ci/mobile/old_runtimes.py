@@ -197,7 +197,7 @@ def complaint(trial: Trial) -> str:
         return f"it runs, against the prediction: {trial.reasons}" if trial.reasons else ""
     is_explained = trial.reasons or (trial.case.name, trial.release) in RUNTIME_BUGS
     if trial.outcome == "refused":
-        is_explained = "can't record the difference" in trial.detail
+        is_explained = "is given the argument" in trial.detail
     if trial.outcome == "other arithmetic" or (
         trial.version and is_explained and trial.outcome != "wrong"
     ):

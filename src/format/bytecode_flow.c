@@ -156,7 +156,7 @@ static wick_status trace_plain(tracer *trace, size_t at, size_t end) {
 
 static wick_status trace_instructions(tracer *trace, size_t at, size_t end);
 
-/* The block starts with `parameters` values on the stack; `*results` is how many it leaves. */
+/* The block starts with `parameters` values on the stack; it leaves `*results` there. */
 static wick_status trace_block(tracer *trace, size_t start, size_t end, int32_t parameters,
                                int32_t *results) {
     size_t outer_base = trace->base, first_stored = trace->stored.count;
@@ -173,7 +173,6 @@ static wick_status trace_block(tracer *trace, size_t start, size_t end, int32_t 
     while (trace->stored.count > first_stored)
         trace->registers.items[trace->stored.items[--trace->stored.count]].level = 0;
     trace->level--;
-    trace->stack.count = trace->base;
     trace->base = outer_base;
     trace->at = end;
     return WICK_OK;
@@ -184,6 +183,22 @@ static size_t closing_jump(const tracer *trace, size_t at, size_t end) {
     size_t after = at + (size_t)trace->code[at].x;
     bool fits = after >= at + 2 && after <= end && trace->code[after - 1].opcode == WK_BC_JMP;
     return fits ? after - 1 : 0;
+}
+
+static bool is_same_constant(const tracer *trace, int32_t a, int32_t b) {
+    if (a < 0 || b < 0) return false;
+    wk_instruction first = trace->code[a], second = trace->code[b];
+    const wick_value *constants = trace->function->constants.items;
+    return first.opcode == WK_BC_LOADC && second.opcode == WK_BC_LOADC &&
+           wk_identical(constants[first.x], constants[second.x]);
+}
+
+/* The stack ends in the `count` results of one block, and then those of the other. */
+static void merge_sources(tracer *trace, size_t count) {
+    trace->stack.count -= count;
+    for (size_t i = trace->stack.count - count; i < trace->stack.count; i++)
+        if (!is_same_constant(trace, trace->stack.items[i], trace->stack.items[i + count]))
+            trace->stack.items[i] = UNKNOWN_SOURCE;
 }
 
 /* JF else; then...; JMP end; else...; end */
@@ -202,7 +217,8 @@ static wick_status trace_branch(tracer *trace, size_t at, size_t end, size_t *ne
                "one branch adds %" PRId32 " to the stack depth, and the other %" PRId32, taken,
                other);
     trace->flow->effects.items[at].pushes = taken;
-    return push(trace, taken, UNKNOWN_SOURCE);
+    merge_sources(trace, (size_t)taken);
+    return WICK_OK;
 }
 
 static bool starts_at_zero(const tracer *trace, size_t at) {
@@ -231,6 +247,7 @@ static wick_status trace_loop(tracer *trace, size_t at, size_t end, size_t *next
                "a loop's body leaves a stack depth of %" PRId32 ", and should leave %" PRId32,
                results, carried + 1);
     trace->flow->effects.items[at].pushes = carried;
+    trace->stack.count -= (size_t)results;
     return push(trace, carried, UNKNOWN_SOURCE);
 }
 

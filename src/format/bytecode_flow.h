@@ -22,7 +22,7 @@ typedef struct wk_effect {
 typedef struct wk_flow {
     WK_VECTOR(wk_effect) effects; /* one for each instruction */
     /* For each value that is popped: the instruction that made it, seen through registers; -1
-     * for what a branch or loop gives; and from -2 down, the function's arguments. */
+     * for what only running decides; and from -2 down, the function's arguments. */
     WK_VECTOR(int32_t) sources;
     int32_t argument_count;
     int32_t register_count; /* those in use, which may be fewer than the function claims */

@@ -49,7 +49,7 @@ static wick_status port_and_report(wk_port *port, int64_t version, bool is_stric
     WK_TRY(wk_port_to(port, version));
     WK_TRY(wk_dict_new(cx, &reasons));
     WK_TRY(wk_port_check(port, reasons));
-    WK_TRY(report(port, reasons, is_strict));
+    WK_TRY(report(port, reasons, is_strict || port->has_surplus_arguments));
 done:
     wk_release(cx, reasons);
     wk_port_close(port);

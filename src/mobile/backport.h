@@ -8,7 +8,8 @@
 /* Reads every part. It fails, with the way out, for a file that is not mobile bytecode. */
 wick_status wk_read_mobile_file(wick_ctx *cx, wk_source *source, wk_bytecode *model);
 
-/* To a lower version, for the oldest release that reads it. What that lacks is a warning. */
+/* To a lower version, for the oldest release that reads it. What that lacks is a warning,
+ * unless the version has no way to record it. */
 wick_status wk_backport_to_version(wick_ctx *cx, wk_bytecode *model, int64_t version);
 /* To the version that suits a release. What that lacks is a failure. */
 wick_status wk_backport_to_release(wick_ctx *cx, wk_bytecode *model, wk_pytorch release);

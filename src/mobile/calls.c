@@ -56,6 +56,13 @@ const wk_param *wk_call_default(const wk_call *call, size_t argument) {
     return NULL;
 }
 
+bool wk_call_keeps_default(const wk_call *call, size_t argument) {
+    const char *then = call->target->arguments[argument].default_text;
+    if (!then || strcmp(then, "None") != 0) return then != NULL;
+    return !call->analysis->port->model->has_recent_writer ||
+           strcmp(wk_call_default(call, argument)->default_text, "None") == 0;
+}
+
 wick_status wk_default_value(wick_ctx *cx, const wk_param *param, wick_value *out) {
     WK_CHECK(wk_param_default(cx, param, out));
     WK_CHECK(wk_temporary(cx, *out));

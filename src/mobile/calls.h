@@ -42,6 +42,9 @@ wick_status wk_call_constant(const wk_call *call, size_t argument, bool *is_know
                              wick_value *value);
 /* The latest default that any release gave a positional argument, or NULL. */
 const wk_param *wk_call_default(const wk_call *call, size_t argument);
+/* Whether the release would fill in what the model's writer did: `randint` once had no default
+ * dtype, and made floats. */
+bool wk_call_keeps_default(const wk_call *call, size_t argument);
 /* The value of such a default, as a temporary. A list has its type for a tag. */
 wick_status wk_default_value(wick_ctx *cx, const wk_param *param, wick_value *out);
 /* Whether the argument is known to equal `expected`, a number, string, None or list of those. */

@@ -62,11 +62,12 @@ static wick_status check_count(const wk_call *call, wick_value reasons) {
     bool fills_defaults =
         model->version >= WK_FIRST_COUNTING_BYTECODE + (call->outs > 0) &&
         !(port->release >= WK_PYTORCH_UPGRADERS && wk_is_upgraded(model->file_version, call->name));
-    while (fills_defaults && given < taken && call->target->arguments[given].default_text) given++;
+    while (fills_defaults && given < taken && wk_call_keeps_default(call, given)) given++;
     if (given == taken) return WICK_OK;
-    return wk_add_reason(port->cx, reasons, "argument",
-                         "%s is not given the argument '%s', which PyTorch %s won't fill in",
-                         call->name, call->target->arguments[given].name, wk_port_release(port));
+    return wk_add_reason(
+        port->cx, reasons, "argument",
+        "%s is not given the argument '%s', which PyTorch %s won't fill in rightly", call->name,
+        call->target->arguments[given].name, wk_port_release(port));
 }
 
 /* PyTorch 1.8 declares a slice's bounds as optional, and yet reads them as ints. */

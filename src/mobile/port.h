@@ -12,6 +12,9 @@ typedef struct wk_port {
     wk_bytecode *model;
     wk_pytorch release;
     wk_signatures signatures;
+    /* A call has more arguments than the release takes, in a version that can't record that. No
+     * reader could tell what such a file means, so it must not be written. */
+    bool has_surplus_arguments;
 } wk_port;
 
 static inline wick_status wk_port_open(wk_port *port) {

@@ -17,10 +17,10 @@ wick_status wk_keep(wk_assembler *code, const wk_analysis *old, size_t at) {
     return WICK_OK;
 }
 
-/* The release's own default where it has one, since that is what its operator expects. */
+/* The release's own default where it will do, since that is what its operator expects. */
 static const wk_param *default_for(const wk_call *call, size_t argument) {
-    const wk_param *own = &call->target->arguments[argument];
-    return own->default_text ? own : wk_call_default(call, argument);
+    return wk_call_keeps_default(call, argument) ? &call->target->arguments[argument]
+                                                 : wk_call_default(call, argument);
 }
 
 wick_status wk_put_call_with(wk_assembler *code, const wk_call *call, size_t positional) {

@@ -39,7 +39,7 @@ static wick_status fit_call(wk_assembler *code, const wk_call *call) {
     /* PyTorch's upgraders get the arguments as they were pushed, without defaults. */
     bool needs_all = wk_is_upgraded(call->analysis->port->model->file_version, call->name);
     for (size_t i = positional; i < call->target_positional; i++)
-        if (needs_all || !call->target->arguments[i].default_text) positional = i + 1;
+        if (needs_all || !wk_call_keeps_default(call, i)) positional = i + 1;
     return wk_put_call_with(code, call, positional);
 }
 
@@ -111,18 +111,13 @@ static wick_status push_defaults_before_outs(wk_assembler *code, const wk_analys
 /* ---- 6 to 5: so is every operator, since the count is no longer recorded ---- */
 
 static wick_status push_all_defaults(wk_assembler *code, const wk_analysis *old, size_t at) {
-    wick_ctx *cx = code->cx;
     if (old->function->instructions.items[at].opcode != WK_BC_OP) return wk_keep(code, old, at);
     wk_call call = wk_call_at(old, at);
     if (!call.history && old->port->model->version >= WK_FIRST_COUNTING_BYTECODE)
         return refuse_unknown(&call, WK_FIRST_COUNTING_BYTECODE - 1);
     if (!call.is_plain) return wk_keep(code, old, at);
-    WK_REQUIRE(call.positional <= call.target_positional, WICK_EUNSUPPORTED,
-               "%s is given %zu arguments in %s, but takes %zu in PyTorch %s, and bytecode before "
-               "version %d can't record the difference; choose a later version",
-               call.name, call.positional, old->function->name, call.target_positional,
-               wk_port_release(old->port), WK_FIRST_COUNTING_BYTECODE);
-    return wk_put_call_with(code, &call, call.target_positional);
+    old->port->has_surplus_arguments |= call.positional > call.target_positional;
+    return wk_put_call_with(code, &call, WK_MAX(call.positional, call.target_positional));
 }
 
 /* ---- 5 to 4: the writer moves the tensors, and PyTorch 1.8 spells one type differently ---- */
