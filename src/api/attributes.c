@@ -112,6 +112,7 @@ static wick_status set_attribute(wick_ctx *cx, wick_value target, const char *pa
     wick_status st = checked_copy(cx, model, attribute, old, value, &value);
     if (st) wk_message_prepend(cx, "attribute '%s': ", path);
     WK_CHECK(st);
+    model->instance.edits++;
     if (old.tag == WICK_TENSOR && value.tag == WICK_TENSOR &&
         (attribute->is_parameter || (wk_as_cell(old)->flags & WK_REQUIRES_GRAD))) {
         wk_as_cell(value)->flags |= wk_as_cell(old)->flags & WK_REQUIRES_GRAD;

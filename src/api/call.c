@@ -5,7 +5,6 @@
 #include "api/entry.h"
 #include "api/model.h"
 #include "value/copy.h"
-#include "value/snapshot.h"
 
 enum {
     /* A streaming model takes one path while it has no state and another afterwards, and by the
@@ -125,7 +124,7 @@ static wick_status rehearse_unseen(wick_ctx *cx, wick_value model, const char *p
     cx->events = 0;
     for (int round = 0; round < REHEARSALS && !st; round++) {
         st = rehearse(cx, model, path, arguments, names);
-        wick_status restored = wk_snapshot_restore(cx, state);
+        wick_status restored = wick_state_restore(cx, model, state);
         if (restored) st = restored;
     }
     cx->events = events;

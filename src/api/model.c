@@ -76,6 +76,11 @@ wick_status wick_state_save(wick_ctx *cx, wick_value model, wick_value *out) {
     return take_snapshot(cx, source, wk_none(), out);
 }
 
+static wick_status restore(wick_ctx *cx, wk_model *model, wick_value snapshot) {
+    model->instance.edits++;
+    return wk_snapshot_restore(cx, snapshot);
+}
+
 wick_status wick_state_restore(wick_ctx *cx, wick_value model, wick_value state) {
     wk_model *target;
     WK_CHECK(wk_model_of(cx, model, &target));
@@ -83,13 +88,13 @@ wick_status wick_state_restore(wick_ctx *cx, wick_value model, wick_value state)
     WK_REQUIRE(wk_identical(wk_as_seq(state)->tag, target->root), WICK_EVALUE,
                "this state was saved from another model; to start a second stream from a state, "
                "restore it and clone that model");
-    return wk_snapshot_restore(cx, state);
+    return restore(cx, target, state);
 }
 
 wick_status wick_reset(wick_ctx *cx, wick_value model) {
     wk_model *target;
     WK_CHECK(wk_model_of(cx, model, &target));
-    return wk_snapshot_restore(cx, target->baseline);
+    return restore(cx, target, target->baseline);
 }
 
 static wick_status copy_parts(wick_ctx *cx, wk_copier *copier, const wk_model *source,

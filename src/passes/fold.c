@@ -135,7 +135,18 @@ static wick_status merge_equal_results(wk_folder *folder, wk_node *node) {
     return WICK_OK;
 }
 
+/* `if not x` becomes `if x` with the branches swapped. */
+static void drop_negation(wk_node *node) {
+    const wk_node *source = wk_input(node, 0)->node;
+    if (!wk_is_operator(source, "aten::__not__")) return;
+    wk_block *taken = node->blocks[0];
+    node->blocks[0] = node->blocks[1];
+    node->blocks[1] = taken;
+    node->inputs.items[0] = wk_input(source, 0);
+}
+
 static wick_status fold_if(wk_folder *folder, wk_node *node) {
+    drop_negation(node);
     const wick_value *condition = wk_constant_of(wk_input(node, 0));
     if (condition && condition->tag == WICK_BOOL)
         return replace_by_block(folder, node, node->blocks[!condition->as.i]);

@@ -19,7 +19,9 @@ static uint64_t slot_bit(uint64_t slot) { return (uint64_t)1 << slot % 64; }
 /* `address` identifies the claim. */
 static wick_status add(wick_ctx *cx, wk_guards *guards, const void *address, wk_guard guard) {
     if (wk_map_get(&guards->known, address, WK_BY_ADDRESS)) return WICK_OK;
-    WK_CHECK(WK_PUSH(cx, &guards->list, guard));
+    wk_guard_list *list =
+        guard.subject.tag == WICK_OBJECT ? &guards->attributes : &guards->contents;
+    WK_CHECK(WK_PUSH(cx, list, guard));
     wk_retain(guard.subject);
     wk_retain(guard.item);
     return wk_map_set(cx, &guards->known, address, WK_BY_ADDRESS, address);
@@ -94,21 +96,31 @@ static void mark_changing(const wk_guard *guard) {
     }
 }
 
-bool wk_guards_hold(const wk_guards *guards) {
+static bool all_hold(const wk_guard_list *list) {
     bool all = true;
-    for (size_t i = 0; i < guards->list.count; i++) {
-        if (WK_LIKELY(holds(&guards->list.items[i]))) continue;
-        mark_changing(&guards->list.items[i]);
+    for (size_t i = 0; i < list->count; i++) {
+        if (WK_LIKELY(holds(&list->items[i]))) continue;
+        mark_changing(&list->items[i]);
         all = false;
     }
     return all;
 }
 
-void wk_guards_free(wick_ctx *cx, wk_guards *guards) {
-    for (size_t i = 0; i < guards->list.count; i++) {
-        wk_release(cx, guards->list.items[i].subject);
-        wk_release(cx, guards->list.items[i].item);
+bool wk_guards_hold(const wk_guards *guards, bool check_attributes) {
+    bool attributes_hold = !check_attributes || all_hold(&guards->attributes);
+    return all_hold(&guards->contents) && attributes_hold;
+}
+
+static void free_list(wick_ctx *cx, wk_guard_list *list) {
+    for (size_t i = 0; i < list->count; i++) {
+        wk_release(cx, list->items[i].subject);
+        wk_release(cx, list->items[i].item);
     }
-    WK_VECTOR_FREE(cx, &guards->list);
+    WK_VECTOR_FREE(cx, list);
+}
+
+void wk_guards_free(wick_ctx *cx, wk_guards *guards) {
+    free_list(cx, &guards->attributes);
+    free_list(cx, &guards->contents);
     wk_map_free(cx, &guards->known);
 }

@@ -6,8 +6,10 @@
 #include "base/map.h"
 #include "value/value.h"
 
+typedef WK_VECTOR(struct wk_guard) wk_guard_list;
+
 typedef struct wk_guards {
-    WK_VECTOR(struct wk_guard) list;
+    wk_guard_list attributes, contents;
     wk_map known; /* to add each once; only needed while compiling */
 } wk_guards;
 
@@ -18,8 +20,10 @@ wick_status wk_guard_attribute(wick_ctx *cx, wk_guards *guards, wick_value objec
 /* Everything that an operator could read from the value. */
 wick_status wk_guard_content(wick_ctx *cx, wk_guards *guards, wick_value value, bool *guarded);
 
-/* Whatever fails is marked WK_CHANGING, so that it costs one new compilation and no more. */
-bool wk_guards_hold(const wk_guards *guards);
+/* Whatever fails is marked WK_CHANGING, so that it costs one new compilation and no more.
+ * No method assigns a guarded attribute, so those need checking only after something else may have.
+ */
+bool wk_guards_hold(const wk_guards *guards, bool check_attributes);
 void wk_guards_free(wick_ctx *cx, wk_guards *guards);
 
 #endif

@@ -13,6 +13,7 @@
 typedef enum wk_opcode {
     WK_RUN_OP,        /* R... = the operator, given its operands */
     WK_JUMP_UNLESS,   /* go to `jump` if a is false */
+    WK_JUMP_IF,       /* go to `jump` if a is true */
     WK_JUMP,          /* go to `jump` */
     WK_COPY,          /* R... = a, b... */
     WK_GET_ATTR,      /* R = a[index] */
@@ -69,6 +70,7 @@ typedef struct wk_code {
     wick_value self; /* the object that it is specialised to, or None; owned */
     bool optimized, running;
     wk_guards guards;
+    uint64_t edits; /* the instance's, when the guards last held */
     wk_arena arena;
     wk_schemas schemas;
     WK_VECTOR(wk_instruction) instructions;

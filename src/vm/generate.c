@@ -199,15 +199,18 @@ static wick_status emit_block(generator *g, const wk_block *block, uint32_t targ
     return release_at(g, block, block->results.count > 0);
 }
 
+static bool does_nothing(const wk_block *block) { return !block->first && !block->results.count; }
+
 static wick_status emit_if(generator *g, const wk_node *node, uint32_t target) {
     uint32_t pending = next_address(g);
-    WK_CHECK(emit(g, WK_JUMP_UNLESS, 0, 1, node->inputs.items));
-    WK_CHECK(emit_block(g, node->blocks[0], target));
-    if (node->blocks[1]->first || node->outputs.count) {
+    int first = does_nothing(node->blocks[0]);
+    WK_CHECK(emit(g, first ? WK_JUMP_IF : WK_JUMP_UNLESS, 0, 1, node->inputs.items));
+    WK_CHECK(emit_block(g, node->blocks[first], target));
+    if (!does_nothing(node->blocks[!first])) {
         WK_CHECK(emit(g, WK_JUMP, 0, 0, NULL));
         land_jump(g, pending);
         pending = next_address(g) - 1;
-        WK_CHECK(emit_block(g, node->blocks[1], target));
+        WK_CHECK(emit_block(g, node->blocks[!first], target));
     }
     land_jump(g, pending);
     return WICK_OK;

@@ -210,10 +210,12 @@ static wick_status execute(wick_ctx *cx, wk_instance *instance, wk_code *code, w
         next = at + 1;
         switch (at->opcode) {
         case WK_RUN_OP: st = run_operator(cx, registers, at); break;
+        case WK_JUMP_IF:
         case WK_JUMP_UNLESS:
             if (WK_UNLIKELY(!wk_is_truth(operand(registers, at, 0))))
                 st = wrong_kind(cx, "a bool for a condition", operand(registers, at, 0));
-            if (!operand(registers, at, 0).as.i) next = start + at->jump;
+            if (!operand(registers, at, 0).as.i == (at->opcode == WK_JUMP_UNLESS))
+                next = start + at->jump;
             break;
         case WK_JUMP: next = start + at->jump; break;
         case WK_COPY:

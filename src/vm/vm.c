@@ -57,6 +57,7 @@ __attribute__((noinline)) static wick_status compile_into(wick_ctx *cx, const wk
     WK_CHECK(wk_box_new(cx, WK_BOX, sizeof(wk_code), finalize_code, &box));
     wk_code *code = box.as.p;
     code->function = function;
+    code->edits = instance->edits;
     code->self = wk_retain(self);
     code->optimized = cx->options[WICK_OPTIMIZE];
     code->schemas.by_name.arena = &code->arena;
@@ -74,10 +75,12 @@ static wick_status code_for(wick_ctx *cx, wk_instance *instance, const wk_functi
         wk_code *code = compiled->items[i].as.p;
         if (code->function != function || !wk_identical(code->self, self) || code->running)
             continue;
-        if (WK_UNLIKELY(!wk_guards_hold(&code->guards) ||
+        bool edited = code->edits != instance->edits;
+        if (WK_UNLIKELY(!wk_guards_hold(&code->guards, edited) ||
                         code->optimized != cx->options[WICK_OPTIMIZE]))
             WK_CHECK(compile_into(cx, instance, function, self, &compiled->items[i]));
         *out = compiled->items[i].as.p;
+        (*out)->edits = instance->edits;
         return WICK_OK;
     }
     WK_CHECK(WK_RESERVE(cx, compiled, compiled->count + 1));
@@ -103,7 +106,9 @@ wick_status wk_vm_compile(wick_ctx *cx, wk_instance *instance, const wk_function
 wick_status wk_vm_call(wick_ctx *cx, wk_instance *instance, const wk_function *method,
                        const wick_value *arguments, wick_value *out) {
     wk_code *code;
-    WK_CHECK(code_for(cx, instance, method, specialised_to(method, arguments[0]), &code));
+    wick_value self = specialised_to(method, arguments[0]);
+    instance->edits += wk_is_none(self);
+    WK_CHECK(code_for(cx, instance, method, self, &code));
     return wk_code_run(cx, instance, code, arguments, out);
 }
 

@@ -12,6 +12,9 @@ typedef struct wk_instance {
     wick_value constants; /* list */
     wick_value packs;     /* the register of packed weights (ops/pack.h) */
     wk_values compiled;   /* boxes; see code.h */
+    /* Raised by whatever assigns attributes unknown to wk_program_seal: the API, and __setstate__.
+     */
+    uint64_t edits;
 } wk_instance;
 
 void wk_instance_clear(wick_ctx *cx, wk_instance *instance);
