@@ -45,3 +45,7 @@ allow("dist", f"{ACCEPTS}.*BComplex32", "PyTorch promotes to a dtype that it can
 allow(
     "fft_r?fftfreq", f"{REFUSES}n must not be negative", "PyTorch checks the result's size instead"
 )
+allow("angle", "the strides are", "it is always row-major here, and in PyTorch only for complex")
+allow("dequantize", "a copy|Could not run", "a plain tensor is converted, also in a list")
+allow("_choose_qparams_per_tensor", "to have dtype float32", "only float32 is ever quantized")
+allow("_assert_tensor_metadata", "strides mismatch", "wick may choose other strides than PyTorch")

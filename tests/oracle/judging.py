@@ -10,7 +10,7 @@ ALLOWED, SKIPPED = [], []
 
 
 def allow(names, fault, reason):
-    """Accepts a difference. `names` must match a whole overload, and `fault` a part of the report."""
+    """Accepts a difference. `names` matches whole overloads, and `fault` a part of the report."""
     ALLOWED.append((re.compile(rf"({names})_?(\.\w+)?"), re.compile(fault, re.S), reason))
 
 
