@@ -12,6 +12,9 @@ extern wk_unary_fn *const wk_cube_f32[WK_ISA_COUNT];
 extern wk_unary_fn *const wk_gelu_f32[WK_ISA_COUNT], *const wk_gelu_tanh_f32[WK_ISA_COUNT];
 extern wk_unary_fn *const wk_silu_f32[WK_ISA_COUNT], *const wk_mish_f32[WK_ISA_COUNT];
 extern wk_unary_fn *const wk_hardswish_f32[WK_ISA_COUNT], *const wk_hardsigmoid_f32[WK_ISA_COUNT];
+extern wk_unary_fn *const wk_sin_f32[WK_ISA_COUNT], *const wk_cos_f32[WK_ISA_COUNT];
+extern wk_unary_fn *const wk_round_f32[WK_ISA_COUNT], *const wk_trunc_f32[WK_ISA_COUNT];
+extern wk_unary_fn *const wk_floor_f32[WK_ISA_COUNT], *const wk_ceil_f32[WK_ISA_COUNT];
 
 /* y[i] = f(x[i]), with the parameters of PyTorch's operator, in its order. */
 typedef void wk_activation_fn(const float *x, float *y, size_t n, const float *parameters);
@@ -19,6 +22,7 @@ extern wk_activation_fn *const wk_elu_f32[WK_ISA_COUNT], *const wk_softplus_f32[
 
 /* A NaN on either side gives NaN. */
 extern wk_binary_fn *const wk_maximum_f32[WK_ISA_COUNT], *const wk_minimum_f32[WK_ISA_COUNT];
+extern wk_binary_fn *const wk_atan2_f32[WK_ISA_COUNT];
 /* a > 0 ? a : a * b */
 extern wk_binary_fn *const wk_leaky_relu_f32[WK_ISA_COUNT];
 

@@ -41,7 +41,7 @@ allow(
 allow(
     "pow|lerp", f"{REFUSES}.*(to hold it|to be written)", "PyTorch checks `out` only on some paths"
 )
-allow("dist", f"{ACCEPTS}.*BComplex32", "PyTorch promotes to a dtype that it can't compute in")
+allow(".*", f"{ACCEPTS}.*BComplex32", "PyTorch promotes to a dtype that it can't compute in")
 allow(
     "fft_r?fftfreq", f"{REFUSES}n must not be negative", "PyTorch checks the result's size instead"
 )
@@ -49,3 +49,7 @@ allow("angle", "the strides are", "it is always row-major here, and in PyTorch o
 allow("dequantize", "a copy|Could not run", "a plain tensor is converted, also in a list")
 allow("_choose_qparams_per_tensor", "to have dtype float32", "only float32 is ever quantized")
 allow("_assert_tensor_metadata", "strides mismatch", "wick may choose other strides than PyTorch")
+allow("diff", rf", 0, .*{ACCEPTS}diff expects", "with n=0, wick looks at neither end")
+allow("prod", "not nan", "PyTorch's float16 products overflow on the way; wick's are in float64")
+allow("_?pdist(_forward)?", f"{REFUSES}not implemented", "PyTorch skips its checks for one point")
+allow("randn?", rf"\b0[],].*{REFUSES}not implemented", "PyTorch skips its checks for no elements")

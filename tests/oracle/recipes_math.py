@@ -47,10 +47,25 @@ def near(draw):
     return dict(self=first, other=first + first.new_tensor(draw.choice([0, 0, 1])))
 
 
-@recipe("fake_quantize_per_tensor_affine(_cachemask)?")
+@recipe("fake_quantize_.*")
 def grid(draw):
     draw.prefer()
-    return dict(scale=draw.choice([0.25, 0.1]), zero_point=2, quant_min=-4, quant_max=9)
+    given = dict(scale=draw.choice([0.25, 0.1]), zero_point=2, quant_min=-4, quant_max=9, axis=0)
+    if draw.types["scale"] == "Tensor":
+        draw.dtype, draw.shape = torch.float32, [draw.randint(1, 4), *draw.shape]
+        shape = draw.shape[:1] if "channel" in draw.name else [1]
+        given["scale"] = draw.tensor(shape, element=lambda: draw.choice([0.25, 0.5]))
+        given.update(zero_point=draw.indices(shape, 4).int(), exactly=True)
+    return given
+
+
+@recipe("(nan)?quantile")
+def fractions(draw):
+    draw.prefer(FULL_FLOATS)
+    kinds = ["linear", "lower", "higher", "midpoint", "nearest"]
+    shape = draw.sizes(draw.randrange(2))
+    q = draw.random() if draw.overload else draw.tensor(shape, element=draw.random)
+    return dict(q=q, interpolation=draw.choice(kinds))
 
 
 @recipe("(linalg_(vector_|matrix_)?|nuclear_|frobenius_)?norm", "dist")

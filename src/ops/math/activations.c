@@ -203,6 +203,6 @@ static wick_status split_in_halves(wick_ctx *cx, const wick_value *arg, wk_formu
     }
     return WICK_OK;
 }
-static const wk_elementwise glu = {
-    2, .dtypes = WK_FLOATS, WK_FOR_FLOATS(gated), .prepare = split_in_halves};
+static const wk_elementwise glu = {2, .dtypes = WK_FLOATS, WK_FOR_FLOATS(gated),
+                                   .prepare = split_in_halves};
 WK_FORMS_WITH_OUT(glu, ", int dim=-1", glu);

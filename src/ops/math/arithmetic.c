@@ -246,3 +246,23 @@ WK_OP_OUT(pow_of_scalar,
 WK_ELEMENTWISE_IN_PLACE(pow_tensor, "pow_.Tensor", ", Tensor exponent", wk_fn_pow);
 WK_ELEMENTWISE_IN_PLACE(pow_scalar, "pow_.Scalar", ", Scalar exponent", raise);
 WK_ALL_FORMS(square, "", square);
+
+static wick_status widen_operands(wick_ctx *cx, const wick_value *arg, wk_formula *formula) {
+    formula->function = &wk_fn_pow;
+    for (int i = 0; i < 2; i++) {
+        if (arg[i].tag != WICK_TENSOR) continue;
+        wk_tensor *wide = wk_as_tensor(arg[i]);
+        WK_CHECK(wk_expect_one_of(cx, wide->dtype, WK_PLAIN_DTYPES));
+        wick_dtype dtype = wk_dtype_is_complex(wide->dtype) ? WICK_C128 : WICK_F64;
+        WK_CHECK(wk_clone_tensor(cx, wide, dtype, WK_PRESERVE_FORMAT, &wide));
+        formula->input[i] = wk_value_of(wide);
+    }
+    return WICK_OK;
+}
+static const wk_elementwise float_power = {2, .prepare = widen_operands};
+WK_ELEMENTWISE(float_power_tensor, "float_power.Tensor_Tensor", "Tensor self, Tensor exponent",
+               float_power);
+WK_ELEMENTWISE(float_power_scalar, "float_power.Tensor_Scalar", "Tensor self, Scalar exponent",
+               float_power);
+WK_ELEMENTWISE(float_power_of_scalar, "float_power.Scalar", "Scalar self, Tensor exponent",
+               float_power);

@@ -112,8 +112,7 @@ WK_OP(cdist, "aten::cdist(Tensor x1, Tensor x2, float p=2., int? compute_mode=No
     for (size_t row = 0; row * columns < (size_t)distances->numel; row++)
         measure(&tool, first + row * tool.length, second + row / rows * columns * tool.length,
                 columns);
-    WK_CHECK(wk_dense(cx, distances, dtype, &distances));
-    return wk_return(out, distances);
+    WK_RETURN_RESULT(wk_dense(cx, distances, dtype, &result));
 }
 WK_OP_AS(cdist_forward,
          "aten::_cdist_forward(Tensor x1, Tensor x2, float p, int? compute_mode) -> Tensor",
@@ -133,8 +132,7 @@ WK_OP(pdist, "aten::pdist(Tensor self, float p=2.) -> Tensor") {
     const double *point = wk_data(points);
     for (int64_t later = count - 1; later > 0; later--, point += tool.length)
         measure(&tool, point, point + tool.length, (size_t)later);
-    WK_CHECK(wk_dense(cx, distances, self->dtype, &distances));
-    return wk_return(out, distances);
+    WK_RETURN_RESULT(wk_dense(cx, distances, self->dtype, &result));
 }
 WK_OP_AS(pdist_forward, "aten::_pdist_forward(Tensor self, float p=2.) -> Tensor", op_pdist);
 

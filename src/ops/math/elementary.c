@@ -32,6 +32,8 @@ KERNEL_LOOPS(exp, exp(x), cexp(x))
 KERNEL_LOOPS(expm1, expm1(x), complex_expm1(x))
 KERNEL_LOOPS(log, log(x), clog(x))
 KERNEL_LOOPS(log1p, log1p(x), complex_log1p(x))
+KERNEL_LOOPS(sin, sin(x), csin(x))
+KERNEL_LOOPS(cos, cos(x), ccos(x))
 KERNEL_LOOPS(tanh, tanh(x), ctanh(x))
 KERNEL_LOOPS(sigmoid, 1 / (1 + exp(-x)), 1 / (1 + cexp(-x)))
 WK_UNARY_KERNEL(erf)
@@ -55,6 +57,8 @@ DECLARE(rsqrt, "", COMPLEX_FUNCTION(WK_FOR_INEXACT(rsqrt)));
 DECLARE(expm1, "", COMPLEX_FUNCTION(WK_FOR_INEXACT(expm1)));
 DECLARE(log, "", COMPLEX_FUNCTION(WK_FOR_INEXACT(log)));
 DECLARE(log1p, "", COMPLEX_FUNCTION(WK_FOR_INEXACT(log1p)));
+DECLARE(sin, "", COMPLEX_FUNCTION(WK_FOR_INEXACT(sin)));
+DECLARE(cos, "", COMPLEX_FUNCTION(WK_FOR_INEXACT(cos)));
 DECLARE(erf, "", REAL_FUNCTION(1, WK_FOR_FLOATS(erf)));
 
 /* ---- From the C library ---- */
@@ -67,8 +71,6 @@ DECLARE(erf, "", REAL_FUNCTION(1, WK_FOR_FLOATS(erf)));
 LIBRARY_FUNCTION(exp2, cexp(x *LN_2));
 LIBRARY_FUNCTION(log2, clog(x) / LN_2);
 LIBRARY_FUNCTION(log10, clog(x) / LN_10);
-LIBRARY_FUNCTION(sin, csin(x));
-LIBRARY_FUNCTION(cos, ccos(x));
 LIBRARY_FUNCTION(tan, ctan(x));
 LIBRARY_FUNCTION(asin, casin(x));
 LIBRARY_FUNCTION(acos, cacos(x));
@@ -132,6 +134,10 @@ WK_F64_LOOP(normal_distribution, (x), (1 + erf(x / sqrt(2))) / 2)
 static const wk_elementwise normal_distribution = REAL_FUNCTION(1, .f64 = normal_distribution_f64);
 
 WK_ELEMENTWISE(special_ndtr, "special_ndtr", "Tensor self", normal_distribution);
+WK_F64_LOOP(entropy, (x), x == 0 ? 0 : x < 0 ? -INFINITY : -x * log(x))
+static const wk_elementwise entropy = REAL_FUNCTION(1, .f64 = entropy_f64);
+
+WK_FORMS_WITH_OUT(special_entr, "", entropy);
 WK_FORMS_WITH_OUT(special_expit, "", wk_fn_sigmoid);
 WK_FORMS_WITH_OUT(special_logit, ", float? eps=None", logit_function);
 WK_FORMS_WITH_OUT(special_erf, "", erf_function);
@@ -144,7 +150,8 @@ WK_FORMS_WITH_OUT(special_sinc, "", sinc_function);
 
 /* ---- Of two operands ---- */
 
-WK_FLOAT_LOOPS(atan2, (y, x), MATH(atan2)(y, x))
+WK_BINARY_KERNEL(atan2)
+WK_F64_LOOP(atan2, (y, x), atan2(y, x))
 DECLARE(atan2, ", Tensor other", REAL_FUNCTION(2, WK_FOR_FLOATS(atan2)));
 WK_ALL_FORMS(arctan2, ", Tensor other", atan2_function);
 

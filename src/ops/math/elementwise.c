@@ -3,26 +3,76 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/team.h"
 #include "ops/forms.h"
 #include "ops/math/layout.h"
-#include "value/walk.h"
 #include "ops/static_int8/activations.h"
+#include "value/walk.h"
 
-/* ---- The short way: row-major float32 tensors of one shape, and single numbers ---- */
+/* ---- The short way: row-major float32 tensors and single numbers ---- */
+
+/* One operand, the model, has the result's shape. The others are either as large, or the same in
+ * each of its rows, or have one number for each row. */
+typedef struct {
+    wk_run run; /* of the first row */
+    wk_loop *loop;
+    int inputs;
+    size_t rows, result_size;
+    size_t row_step[WK_MAX_INPUTS];
+    float numbers[WK_MAX_INPUTS];
+} short_way;
 
 static bool is_dense_float(const wk_tensor *tensor) {
     return tensor->dtype == WICK_F32 && wk_is_contiguous(tensor);
 }
 
-/* The operand that has the result's shape, if any has. */
 static const wk_tensor *largest_operand(const wk_formula *formula) {
     const wk_tensor *largest = NULL;
     for (int i = 0; i < formula->function->operands; i++) {
         if (formula->input[i].tag != WICK_TENSOR) continue;
         const wk_tensor *tensor = wk_as_tensor(formula->input[i]);
-        if (!largest || tensor->rank > largest->rank) largest = tensor;
+        if (!largest || tensor->numel > largest->numel ||
+            (tensor->numel == largest->numel && tensor->rank > largest->rank))
+            largest = tensor;
     }
     return largest;
+}
+
+/* Whether the tensor has the model's last sizes, and only ones before them. */
+static bool is_one_row(const wk_tensor *tensor, const wk_tensor *model) {
+    int64_t covered = 1;
+    for (int back = 1; covered < tensor->numel; back++) {
+        if (tensor->sizes[tensor->rank - back] != model->sizes[model->rank - back]) return false;
+        covered *= model->sizes[model->rank - back];
+    }
+    return true;
+}
+
+/* Whether it has the model's first sizes, and only ones after them. */
+static bool is_one_column(const wk_tensor *tensor, const wk_tensor *model) {
+    int64_t covered = 1;
+    for (int axis = 0; covered < tensor->numel; axis++) {
+        int own = axis - (model->rank - tensor->rank);
+        if ((own < 0 ? 1 : tensor->sizes[own]) != model->sizes[axis]) return false;
+        covered *= model->sizes[axis];
+    }
+    return true;
+}
+
+/* Sets the operand's step. False if it doesn't suit the model, or the rows that others have set. */
+static bool fit_operand(short_way *way, int at, const wk_tensor *tensor, const wk_tensor *model) {
+    way->run.input[at] = wk_data(tensor);
+    way->run.step[at] = tensor->numel > 1 || tensor == model;
+    way->row_step[at] = 0;
+    if (tensor == model) return true;
+    if (tensor->rank > model->rank || tensor->numel == 0) return false;
+    bool is_row = is_one_row(tensor, model);
+    if (tensor->numel == 1 || tensor->numel == model->numel) return is_row;
+    if (way->rows > 1 || (!is_row && !is_one_column(tensor, model))) return false;
+    way->rows = (size_t)(is_row ? model->numel / tensor->numel : tensor->numel);
+    way->run.step[at] = is_row;
+    way->row_step[at] = !is_row;
+    return true;
 }
 
 /* False if the input is no single number that a float32 tensor with dimensions absorbs. */
@@ -42,34 +92,67 @@ static bool read_float(wick_value input, float *out) {
     return fabs(number) <= FLT_MAX || isinf(number);
 }
 
-/* Fills in the run's inputs, and gives the operand that the result is like; or gives NULL. */
-static const wk_tensor *plan_short_way(const wk_formula *formula, wk_run *run, float *numbers) {
+/* Gives the model, or NULL if there is no short way. */
+static const wk_tensor *plan_short_way(const wk_formula *formula, short_way *way) {
     const wk_elementwise *function = formula->function;
     const wk_tensor *model = largest_operand(formula);
     if (!function->f32 || function->flags & WK_MASK_FIRST || !model || !is_dense_float(model) ||
-        model->rank == 0)
+        model->numel == 0 || model->cell.flags & WK_WRAPPED_NUMBER)
         return NULL;
-    for (int i = 0; i < function->operands + function->parameters; i++) {
+    way->loop = function->f32;
+    way->inputs = function->operands + function->parameters;
+    way->rows = 1;
+    for (int i = 0; i < way->inputs; i++) {
         wick_value input = formula->input[i];
-        const wk_tensor *tensor = input.tag == WICK_TENSOR ? wk_as_tensor(input) : NULL;
-        if (tensor && is_dense_float(tensor)) {
-            run->input[i] = wk_data(tensor);
-            run->step[i] = tensor == model || wk_same_sizes(tensor, model);
-            if (!run->step[i] && tensor->numel != 1) return NULL;
+        if (input.tag == WICK_TENSOR && (model->rank == 0 || is_dense_float(wk_as_tensor(input)))) {
+            if (!is_dense_float(wk_as_tensor(input)) ||
+                !fit_operand(way, i, wk_as_tensor(input), model))
+                return NULL;
         } else {
-            if (!read_float(input, &numbers[i])) return NULL;
-            run->input[i] = &numbers[i];
-            run->step[i] = 0;
+            if (!read_float(input, &way->numbers[i])) return NULL;
+            way->run.input[i] = &way->numbers[i];
+            way->run.step[i] = way->row_step[i] = 0;
         }
     }
+    way->run.count = way->rows == 1 ? (size_t)model->numel : (size_t)model->numel / way->rows;
+    for (int i = 0; way->rows > 1 && i < function->operands; i++)
+        if (formula->input[i].tag == WICK_TENSOR &&
+            wk_as_tensor(formula->input[i])->numel == model->numel)
+            way->row_step[i] = way->run.count;
     return model;
 }
 
-static void run_short_way(const wick_ctx *cx, wk_loop *loop, wk_run *run, const wk_tensor *result) {
-    run->result = wk_data(result);
-    run->count = (size_t)result->numel;
-    run->isa = cx->isa;
-    if (run->count) loop(run);
+/* A share of the rows, or of the elements if there is only one row. */
+static void run_part(void *argument, size_t part, size_t parts) {
+    const short_way *way = argument;
+    wk_run run = way->run;
+    size_t count = way->rows > 1 ? way->rows : run.count;
+    size_t first = wk_part_start(count, part, parts), end = wk_part_start(count, part + 1, parts);
+    const size_t *steps = way->rows > 1 ? way->row_step : way->run.step;
+    size_t result_step = way->result_size * (way->rows > 1 ? run.count : 1);
+    if (way->rows == 1) run.count = end - first;
+    for (size_t at = first; at < (way->rows > 1 ? end : first + 1); at++) {
+        for (int i = 0; i < way->inputs; i++)
+            run.input[i] = (const float *)way->run.input[i] + at * steps[i];
+        run.result = (char *)way->run.result + at * result_step;
+        way->loop(&run);
+    }
+}
+
+static void run_short_way(const wick_ctx *cx, short_way *way, const wk_tensor *result) {
+    enum { WORTH_SHARING = 1 << 15 };
+    way->run.result = wk_data(result);
+    way->run.isa = cx->isa;
+    way->result_size = wk_dtype_size(result->dtype);
+    if (result->numel >= WORTH_SHARING)
+        wk_team_run(cx->team,
+                    wk_team_parts(cx, way->rows > 1 ? way->rows : way->run.count,
+                                  2 * (double)result->numel),
+                    run_part, way);
+    else if (way->rows > 1)
+        run_part(way, 0, 1);
+    else
+        way->loop(&way->run);
 }
 
 /* ---- The general way: a chunk of a row at a time, converted to a wide dtype and back ---- */
@@ -159,24 +242,15 @@ static wick_status plan(wick_ctx *cx, const wk_formula *formula, evaluation *wor
     return wk_common_layout(cx, work->tensor_count, work->tensors, &work->layout);
 }
 
-typedef struct {
-    char *first;
-    wick_dtype dtype;
-    ptrdiff_t step;
-} strip;
-
-static strip dense_strip(void *first, wick_dtype dtype) {
-    return (strip){first, dtype, (ptrdiff_t)wk_dtype_size(dtype)};
-}
-
-static void convert_through(strip to, wick_dtype middle, strip from, size_t count) {
+static void convert_through(wk_isa isa, wk_strip to, wick_dtype middle, wk_strip from,
+                            size_t count) {
     chunk buffer;
     if (middle != to.dtype && middle != from.dtype) {
-        strip between = dense_strip(buffer.bytes, middle);
-        wk_convert(between.first, middle, between.step, from.first, from.dtype, from.step, count);
+        wk_strip between = wk_dense_strip(buffer.bytes, middle);
+        wk_convert_strip(isa, between, from, count);
         from = between;
     }
-    wk_convert(to.first, to.dtype, to.step, from.first, from.dtype, from.step, count);
+    wk_convert_strip(isa, to, from, count);
 }
 
 /* How one tensor's rows reach the loop, or leave it. */
@@ -201,20 +275,22 @@ static void run_chunk(evaluation *work, const wk_walk *walk, const route *routes
                       wick_dtype target_dtype, size_t start, size_t count) {
     chunk buffers[1 + WK_MAX_OPERANDS];
     for (int i = 1; i <= work->tensor_count; i++) {
-        strip source = {walk->row[i] + (ptrdiff_t)start * walk->step[i],
-                        work->tensors[i - 1]->dtype, walk->step[i]};
+        wk_strip source = {walk->row[i] + (ptrdiff_t)start * walk->step[i],
+                           work->tensors[i - 1]->dtype, walk->step[i]};
         if (!routes[i].is_direct)
-            convert_through(dense_strip(buffers[i].bytes, routes[i].wide), routes[i].rounded,
-                            source, routes[i].is_single ? 1 : count);
+            convert_through(work->run.isa, wk_dense_strip(buffers[i].bytes, routes[i].wide),
+                            routes[i].rounded, source, routes[i].is_single ? 1 : count);
         work->run.input[work->places[i - 1]] =
             routes[i].is_direct ? source.first : buffers[i].bytes;
     }
-    strip target = {walk->row[0] + (ptrdiff_t)start * walk->step[0], target_dtype, walk->step[0]};
+    wk_strip target = {walk->row[0] + (ptrdiff_t)start * walk->step[0], target_dtype,
+                       walk->step[0]};
     work->run.result = routes[0].is_direct ? target.first : buffers[0].bytes;
     work->run.count = count;
     work->loop(&work->run);
     if (!routes[0].is_direct)
-        convert_through(target, work->result, dense_strip(buffers[0].bytes, routes[0].wide), count);
+        convert_through(work->run.isa, target, work->result,
+                        wk_dense_strip(buffers[0].bytes, routes[0].wide), count);
 }
 
 static wick_status run_general_way(wick_ctx *cx, evaluation *work, const wk_tensor *target) {
@@ -257,13 +333,12 @@ static wick_status evaluate_in_general(wick_ctx *cx, const wk_formula *formula, 
 }
 
 wick_status wk_evaluate(wick_ctx *cx, const wk_formula *formula, wk_tensor **out) {
-    wk_run run;
-    float numbers[WK_MAX_INPUTS];
-    const wk_tensor *model = plan_short_way(formula, &run, numbers);
+    short_way way;
+    const wk_tensor *model = plan_short_way(formula, &way);
     if (!model) return evaluate_in_general(cx, formula, out);
     wick_dtype dtype = formula->function->flags & WK_PREDICATE ? WICK_B8 : WICK_F32;
     WK_CHECK(wk_empty(cx, dtype, model->rank, model->sizes, out));
-    run_short_way(cx, formula->function->f32, &run, *out);
+    run_short_way(cx, &way, *out);
     return WICK_OK;
 }
 
@@ -302,7 +377,11 @@ static bool shares_memory_with_others(const wk_formula *formula, const wk_tensor
 static inline wick_status read_formula(wick_ctx *cx, const wk_site *site, const wick_value *arg,
                                        wk_formula *formula) {
     const wk_elementwise *function = formula->function = site->op->data;
-    for (int i = 0; i < function->operands + function->parameters; i++) formula->input[i] = arg[i];
+    int count = function->operands + function->parameters;
+    /* Compilers make a slow block move of the loop, so the usual inputs stay out of it. */
+    formula->input[0] = arg[0];
+    if (count > 1) formula->input[1] = arg[1];
+    for (int i = 2; i < count; i++) formula->input[i] = arg[i];
     return function->prepare ? function->prepare(cx, arg, formula) : WICK_OK;
 }
 
@@ -325,11 +404,10 @@ wick_status wk_elementwise_in_place(WK_OP_PARAMETERS) {
     wk_formula formula;
     WK_CHECK(read_formula(cx, site, arg, &formula));
     wk_tensor *self = wk_as_tensor(arg[0]);
-    wk_run run;
-    float numbers[WK_MAX_INPUTS];
-    if (plan_short_way(&formula, &run, numbers) == self &&
-        !(formula.function->flags & WK_PREDICATE) && !shares_memory_with_others(&formula, self))
-        run_short_way(cx, formula.function->f32, &run, self);
+    short_way way;
+    if (plan_short_way(&formula, &way) == self && !(formula.function->flags & WK_PREDICATE) &&
+        !shares_memory_with_others(&formula, self))
+        run_short_way(cx, &way, self);
     else if (is_quantized(formula.input[0]))
         WK_CHECK(wk_evaluate_quantized_in_place(cx, &formula));
     else

@@ -18,17 +18,31 @@ enum { SMALLEST, LARGEST };
 LOCATE(locate_i64, int64_t)
 LOCATE(locate_f64, double)
 
-static void largest_f32(const wk_line *line, void *result) {
-    *(float *)result = wk_max_f32[line->isa](line->elements, line->length);
+/* The smallest is the negative of the largest negative. */
+static float smallest_of(const float *x, size_t length, wk_isa isa) {
+    enum { BLOCK = 512 };
+    static const float minus_one = -1;
+    float negatives[BLOCK], largest = -INFINITY;
+    for (size_t start = 0; start < length; start += BLOCK) {
+        size_t count = WK_MIN(BLOCK, length - start);
+        wk_mul_f32[isa](x + start, 1, &minus_one, 0, negatives, count);
+        largest = (float)wk_larger(largest, wk_max_f32[isa](negatives, count));
+    }
+    return -largest;
 }
 
-static void locate_largest_f32(const wk_line *line, void *result) {
+static void extreme_f32(const wk_line *line, void *result) {
+    *(float *)result = line->setting == LARGEST
+                           ? wk_max_f32[line->isa](line->elements, line->length)
+                           : smallest_of(line->elements, line->length, line->isa);
+}
+
+static void locate_f32(const wk_line *line, void *result) {
     const float *x = line->elements;
-    float largest;
-    largest_f32(line, &largest);
+    float best;
+    extreme_f32(line, &best);
     size_t at = 0;
-    while (at + 1 < line->length && x[at] < largest) at++;
-    while (at + 1 < line->length && isnan(largest) && !isnan(x[at])) at++;
+    while (at + 1 < line->length && x[at] != best && !isnan(x[at])) at++;
     *(int64_t *)result = (int64_t)at;
 }
 
@@ -42,20 +56,19 @@ static wick_status candidates(wick_ctx *cx, const wk_tensor *self, wk_axes axes,
 static wick_status locate(wick_ctx *cx, const wk_lines *lines, int which, wk_tensor **out) {
     static const wk_fold integers = {WICK_I64, WICK_I64, locate_i64},
                          reals = {WICK_F64, WICK_I64, locate_f64},
-                         by_kernel = {WICK_F32, WICK_I64, locate_largest_f32};
+                         by_kernel = {WICK_F32, WICK_I64, locate_f32};
     const wk_fold *fold = wk_dtype_is_integral(lines->dtype) ? &integers : &reals;
-    if (lines->dtype == WICK_F32 && which == LARGEST) fold = &by_kernel;
+    if (wk_wide_dtype(lines->dtype) == WICK_F32) fold = &by_kernel;
     return wk_fold_lines(cx, lines, fold, which, WICK_I64, out);
 }
 
 static wick_status extreme(wick_ctx *cx, int which, const wk_tensor *self, wk_axes axes,
                            bool keepdim, wk_tensor **out) {
-    static const wk_fold by_kernel = {WICK_F32, WICK_F32, largest_f32};
+    static const wk_fold by_kernel = {WICK_F32, WICK_F32, extreme_f32};
     wk_lines lines;
     wk_tensor *positions;
     WK_CHECK(candidates(cx, self, axes, keepdim, &lines));
-    if (lines.dtype == WICK_F32 && which == LARGEST)
-        return wk_fold_lines(cx, &lines, &by_kernel, 0, WICK_F32, out);
+    if (lines.dtype == WICK_F32) return wk_fold_lines(cx, &lines, &by_kernel, which, WICK_F32, out);
     WK_CHECK(locate(cx, &lines, which, &positions));
     return wk_lines_pick(cx, &lines, positions, out);
 }

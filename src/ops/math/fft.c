@@ -65,21 +65,48 @@ static void pass_of_four(pass step, const double complex *x, double complex *y) 
     }
 }
 
-static void pass_of_any(pass step, const double complex *x, double complex *y) {
+static void pass_of_two(pass step, const double complex *x, double complex *y) {
+    size_t half = step.stride * step.rest;
+    for (size_t p = 0; p < step.rest; p++, y += step.stride)
+        for (size_t q = 0; q < step.stride; q++, x++, y++) {
+            y[0] = x[0] + x[half];
+            y[step.stride] = wk_complex_product(x[0] - x[half], step.roots[p * step.root_step]);
+        }
+}
+
+/* Terms j and radix - j meet conjugate roots, so their sum needs only the cosine and their
+ * difference only the sine; and outputs k and radix - k share both. */
+static inline __attribute__((always_inline)) void
+odd_pass(pass step, size_t radix, const double complex *x, double complex *y) {
     size_t part = step.stride * step.rest;
-    for (size_t k = 0; k < step.radix; k++) {
-        double complex weights[LARGEST_RADIX];
-        for (size_t j = 1; j < step.radix; j++)
-            weights[j] = step.roots[j * k % step.radix * step.rest * step.root_step];
-        for (size_t p = 0; p < step.rest; p++)
-            for (size_t q = 0; q < step.stride; q++) {
-                const double complex *terms = x + p * step.stride + q;
-                double complex sum = terms[0];
-                for (size_t j = 1; j < step.radix; j++)
-                    sum += wk_complex_product(terms[j * part], weights[j]);
-                y[(p * step.radix + k) * step.stride + q] =
-                    wk_complex_product(sum, step.roots[p * k * step.root_step]);
+    double complex unit[LARGEST_RADIX];
+    for (size_t j = 0; j < radix; j++) unit[j] = step.roots[j * step.rest * step.root_step];
+    for (size_t p = 0; p < step.rest; p++, y += (radix - 1) * step.stride)
+        for (size_t q = 0; q < step.stride; q++, x++, y++) {
+            double complex total = x[0];
+            for (size_t j = 1; j < radix; j++) total += x[j * part];
+            y[0] = total;
+            for (size_t k = 1; 2 * k < radix; k++) {
+                double complex even = x[0], odd = 0;
+                for (size_t j = 1, turn = k; 2 * j < radix;
+                     j++, turn += turn + k < radix ? k : k - radix) {
+                    even += creal(unit[turn]) * (x[j * part] + x[(radix - j) * part]);
+                    odd += cimag(unit[turn]) * times_minus_i(x[j * part] - x[(radix - j) * part]);
+                }
+                y[k * step.stride] =
+                    wk_complex_product(even - odd, step.roots[p * k * step.root_step]);
+                y[(radix - k) * step.stride] =
+                    wk_complex_product(even + odd, step.roots[p * (radix - k) * step.root_step]);
             }
+        }
+}
+
+static void run_pass(pass step, const double complex *x, double complex *y) {
+    switch (step.radix) {
+    case 2: pass_of_two(step, x, y); break;
+    case 4: pass_of_four(step, x, y); break;
+    case 5: odd_pass(step, 5, x, y); break;
+    default: odd_pass(step, step.radix, x, y);
     }
 }
 
@@ -89,7 +116,7 @@ static void transform_by_passes(double complex *data, double complex *spare, siz
     for (size_t stride = 1; stride < length;) {
         size_t radix = next_radix(length / stride);
         pass step = {radix, length / stride / radix, stride, roots, stride * root_step};
-        (radix == 4 ? pass_of_four : pass_of_any)(step, from, to);
+        run_pass(step, from, to);
         to = from;
         from = to == data ? spare : data;
         stride *= radix;

@@ -27,6 +27,7 @@ static wick_status move_axes_last(wick_ctx *cx, const wk_tensor *self, wk_axes a
 wick_status wk_lines_of(wick_ctx *cx, const wk_tensor *self, wk_axes axes, bool keepdim,
                         wk_lines *out) {
     out->dtype = self->dtype;
+    out->isa = cx->isa;
     out->count = out->length = out->inner = 1;
     out->rank = 0;
     bool begun = false, scattered = false;
@@ -68,9 +69,9 @@ wick_status wk_line_buffer(wick_ctx *cx, const wk_lines *lines, wick_dtype dtype
 
 void wk_line_read(const wk_lines *lines, size_t line, wick_dtype dtype, void *buffer) {
     if (lines->length == 0) return;
-    wk_convert(buffer, dtype, (ptrdiff_t)wk_dtype_size(dtype), wk_line_element(lines, line, 0),
-               lines->dtype, (ptrdiff_t)(lines->inner * wk_dtype_size(lines->dtype)),
-               lines->length);
+    wk_strip from = wk_dense_strip(wk_line_element(lines, line, 0), lines->dtype);
+    from.step *= (ptrdiff_t)lines->inner;
+    wk_convert_strip(lines->isa, wk_dense_strip(buffer, dtype), from, lines->length);
 }
 
 static bool are_dense(const wk_lines *lines, wick_dtype dtype) {
@@ -85,10 +86,10 @@ const void *wk_line_dense(const wk_lines *lines, size_t line, wick_dtype dtype, 
 
 void wk_line_write(const wk_lines *lines, size_t line, size_t length, wick_dtype dtype,
                    const void *elements, wk_tensor *result) {
-    size_t size = wk_dtype_size(result->dtype);
-    wk_convert((char *)wk_data(result) + wk_line_start(lines, line, length) * size, result->dtype,
-               (ptrdiff_t)(lines->inner * size), elements, dtype, (ptrdiff_t)wk_dtype_size(dtype),
-               length);
+    wk_strip to = wk_dense_strip(wk_data(result), result->dtype);
+    to.first += (ptrdiff_t)wk_line_start(lines, line, length) * to.step;
+    to.step *= (ptrdiff_t)lines->inner;
+    wk_convert_strip(lines->isa, to, wk_dense_strip(elements, dtype), length);
 }
 
 wick_status wk_lines_pick(wick_ctx *cx, const wk_lines *lines, const wk_tensor *positions,

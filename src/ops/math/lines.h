@@ -11,6 +11,7 @@ wick_status wk_read_axes(wick_ctx *cx, wick_value dims, int rank, wk_axes *out);
 typedef struct wk_lines {
     const char *data;
     wick_dtype dtype;
+    wk_isa isa;
     size_t count, length, inner;
     int rank; /* with `sizes`, the shape of a result that has an element for each line */
     int64_t sizes[WK_MAX_RANK];

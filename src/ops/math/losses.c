@@ -183,8 +183,7 @@ static wick_status return_loss(wick_ctx *cx, const classification *task, int64_t
     wk_tensor *loss = task->losses;
     WK_CHECK(reduce(cx, reduction == MEAN ? SUM : reduction, &loss));
     if (reduction == MEAN) *(double *)wk_data(loss) /= task->total_weight;
-    WK_CHECK(wk_dense(cx, loss, dtype, &loss));
-    return wk_return(out, loss);
+    WK_RETURN_RESULT(wk_dense(cx, loss, dtype, &result));
 }
 
 static wick_status negative_log_likelihood(WK_OP_PARAMETERS) {

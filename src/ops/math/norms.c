@@ -120,3 +120,21 @@ WK_OP_OUT(norm_along_as,
 WK_OP_OUT(frobenius_norm,
           "aten::frobenius_norm.out(Tensor self, int[1] dim, bool keepdim=False, *, " WK_INTO_OUT,
           .variant = WK_FORM_SAME_DTYPE);
+
+WK_F64_LOOP(shrinkage, (norm, most), norm > most ? most / (norm + 1e-7) : 1)
+static const wk_elementwise shrinkage = {1, 1, .dtypes = WK_FLOATS, .f64 = shrinkage_f64};
+
+#define RENORM " self, Scalar p, int dim, Scalar maxnorm) -> Tensor"
+WK_OP(renorm, "aten::renorm(Tensor" RENORM) {
+    wk_tensor *self = wk_as_tensor(arg[0]), *factors;
+    int axis;
+    WK_REQUIRE(wk_to_double(arg[1]) > 0 && wk_to_double(arg[3]) >= 0 && arg[1].tag != WICK_COMPLEX,
+               WICK_EVALUE, "p must be positive, and maxnorm not negative");
+    WK_CHECK(wk_check_least_rank(cx, self, 2));
+    WK_CHECK(wk_dimension(cx, arg[2].as.i, self->rank, &axis));
+    WK_CHECK(wk_vector_norm(cx, self, wk_to_double(arg[1]), ~((wk_axes)1 << axis), true, &factors));
+    WK_CHECK(WK_APPLY(cx, &factors, shrinkage, wk_value_of(factors), arg[3]));
+    WK_CHECK(WK_APPLY(cx, &self, wk_fn_mul, arg[0], wk_value_of(factors)));
+    WK_RETURN_RESULT(wk_dense(cx, self, self->dtype, &result));
+}
+WK_OP_IN_PLACE(renorm, "aten::renorm_(Tensor(a!)" RENORM "(a!)");

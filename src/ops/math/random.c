@@ -10,9 +10,10 @@
 #define RANDOM_OP_AS(id, schema, ...)                                                              \
     WK_OP_AS(id, "aten::" schema, __VA_ARGS__, .flags = WK_OP_EFFECT)
 #define GENERATOR "*, Generator? generator=None"
+#define PLACEMENT "Layout? layout=None, Device? device=None, bool? pin_memory=None"
+#define OPTIONS "ScalarType? dtype=None, " PLACEMENT
+#define INTEGER_OPTIONS "*, ScalarType? dtype=4, " PLACEMENT
 #define LIKE_OPTIONS WK_OPTIONS ", " WK_FORMAT_OPTION
-#define INTEGER_OPTIONS                                                                            \
-    "*, ScalarType? dtype=4, Layout? layout=None, Device? device=None, bool? pin_memory=None"
 
 RANDOM_OP(manual_seed, "manual_seed(int seed) -> ()") {
     cx->random_state = (uint64_t)arg[0].as.i;
@@ -102,9 +103,10 @@ static wick_status read_like(wick_ctx *cx, wick_value model, const wick_value *o
 
 /* ---- Reals ---- */
 
+/* The options come last, after a generator or none. */
 static wick_status draw_new(WK_OP_PARAMETERS) {
     wk_tensor *result;
-    WK_CHECK(read_new(cx, arg[0], arg + 1, &result));
+    WK_CHECK(read_new(cx, arg[0], arg + site->argument_count - 4, &result));
     return return_filled(cx, result, standard(site->op->variant), out);
 }
 
@@ -117,6 +119,10 @@ static wick_status draw_like(WK_OP_PARAMETERS) {
 #define STANDARD(name, shape)                                                                      \
     RANDOM_OP_AS(name, #name "(SymInt[] size, " WK_OPTIONS ") -> Tensor", draw_new,                \
                  .variant = (shape));                                                              \
+    RANDOM_OP_AS(name##_generated,                                                                 \
+                 #name ".generator(SymInt[] size, *, Generator? generator, " OPTIONS               \
+                       ") -> Tensor",                                                              \
+                 draw_new, .variant = (shape));                                                    \
     RANDOM_OP_AS(name##_like, #name "_like(Tensor self, " LIKE_OPTIONS ") -> Tensor", draw_like,   \
                  .variant = (shape))
 STANDARD(rand, UNIFORM);
@@ -182,8 +188,7 @@ NORMAL_AROUND(float_Tensor, "float mean, Tensor std");
 NORMAL_AROUND(Tensor_Tensor, "Tensor mean, Tensor std");
 
 RANDOM_OP(normal_new, "normal.float_float(float mean, float std, SymInt[] size, " GENERATOR
-                      ", ScalarType? dtype=None, Layout? layout=None, Device? device=None, "
-                      "bool? pin_memory=None) -> Tensor") {
+                      ", " OPTIONS ") -> Tensor") {
     wk_tensor *result;
     WK_CHECK(check_deviation(cx, arg[1]));
     WK_CHECK(read_new(cx, arg[2], arg + 4, &result));
@@ -233,6 +238,10 @@ RANDOM_OP_AS(randint_like_from,
              "randint_like.low_dtype(Tensor self, SymInt low, SymInt high, " LIKE_OPTIONS
              ") -> Tensor",
              integers_like, .variant = true);
+
+RANDOM_OP(random_below, "random_.to(Tensor(a!) self, int to, " GENERATOR ") -> Tensor(a!)") {
+    return return_integers(cx, wk_as_tensor(arg[0]), 0, arg[1].as.i, out);
+}
 
 RANDOM_OP(randperm, "randperm(SymInt n, " INTEGER_OPTIONS ") -> Tensor") {
     int64_t count = arg[0].as.i;

@@ -4,10 +4,11 @@
 
 WK_I64_LOOP(whole, (x), x)
 
-WK_FLOAT_LOOPS(floor, (x), MATH(floor)(x))
-WK_FLOAT_LOOPS(ceil, (x), MATH(ceil)(x))
-WK_FLOAT_LOOPS(trunc, (x), MATH(trunc)(x))
-WK_FLOAT_LOOPS(round, (x), MATH(rint)(x)) /* calls run with ties to even */
+#define ROUNDING_LOOPS(name, function) WK_UNARY_KERNEL(name) WK_F64_LOOP(name, (x), function(x))
+ROUNDING_LOOPS(floor, floor)
+ROUNDING_LOOPS(ceil, ceil)
+ROUNDING_LOOPS(trunc, trunc)
+ROUNDING_LOOPS(round, rint) /* calls run with ties to even */
 
 #define ROUNDING(name)                                                                             \
     { 1, 0, WK_STRICT_OUT, WK_REALS, whole_i64, WK_FOR_FLOATS(name) }
@@ -74,4 +75,48 @@ WK_OP(fake_quantize_with_mask,
     WK_CHECK(WK_APPLY(cx, &mask, is_on_grid, arg[0], arg[1], arg[2], arg[3], arg[4]));
     wk_return(&out[0], rounded);
     return wk_return(&out[1], mask);
+}
+
+/* ---- The same, with tensors for the scale and the zero point ---- */
+
+static const wk_elementwise fake_quantize_each = {3, 2, .dtypes = WK_FLOATS,
+                                                  WK_FOR_FLOATS(fake_quantize)};
+
+/* Takes self, scale and zero_point. Both of those become tensors of these sizes. */
+static wick_status return_on_grids(wick_ctx *cx, const wick_value *arg, const int64_t *sizes,
+                                   const wick_value *levels, wick_value *out) {
+    wk_tensor *self = wk_as_tensor(arg[0]), *grid[2], *result;
+    WK_CHECK(wk_expect_one_of(cx, self->dtype, WK_FLOATS));
+    WK_REQUIRE(levels[0].as.i <= levels[1].as.i, WICK_EVALUE,
+               "quant_min must not be above quant_max");
+    for (int i = 0; i < 2; i++) {
+        WK_CHECK(wk_dense(cx, wk_as_tensor(arg[1 + i]), WICK_F32, &grid[i]));
+        WK_CHECK(wk_reshape(cx, grid[i], self->rank, sizes, &grid[i]));
+    }
+    WK_CHECK(WK_APPLY(cx, &result, fake_quantize_each, arg[0], wk_value_of(grid[0]),
+                      wk_value_of(grid[1]), levels[0], levels[1]));
+    if (result->dtype != self->dtype) WK_CHECK(wk_dense(cx, result, self->dtype, &result));
+    return wk_return(out, result);
+}
+
+#define GRIDS "(Tensor self, Tensor scale, Tensor zero_point, "
+#define LEVELS "int quant_min, int quant_max) -> Tensor"
+
+WK_OP(fake_quantize_by_tensors,
+      "aten::fake_quantize_per_tensor_affine.tensor_qparams" GRIDS LEVELS) {
+    int64_t ones[WK_MAX_RANK];
+    for (int axis = 0; axis < WK_MAX_RANK; axis++) ones[axis] = 1;
+    return return_on_grids(cx, arg, ones, arg + 3, out);
+}
+
+WK_OP(fake_quantize_channels, "aten::fake_quantize_per_channel_affine" GRIDS "int axis, " LEVELS) {
+    const wk_tensor *self = wk_as_tensor(arg[0]);
+    int64_t sizes[WK_MAX_RANK], channel_axis = arg[3].as.i;
+    WK_REQUIRE(channel_axis >= 0 && channel_axis < self->rank, WICK_EVALUE,
+               "axis %" PRId64 " is not one of shape %s", channel_axis, wk_shape(self).text);
+    for (int axis = 0; axis < self->rank; axis++)
+        sizes[axis] = axis == channel_axis ? self->sizes[axis] : 1;
+    WK_CHECK(wk_expect_sizes(cx, wk_as_tensor(arg[1]), "scale", 1, &sizes[channel_axis]));
+    WK_CHECK(wk_expect_sizes(cx, wk_as_tensor(arg[2]), "zero_point", 1, &sizes[channel_axis]));
+    return return_on_grids(cx, arg, sizes, arg + 4, out);
 }

@@ -59,8 +59,7 @@ static wick_status return_places(wick_ctx *cx, wick_value values, wick_value bou
     for (int64_t i = 0; i < places->numel; i++)
         place[i] = (int64_t)count_below(task.other_keys + (size_t)(i / values_per_row) * length,
                                         length, task.value_keys[i], right, task.dtype);
-    WK_CHECK(wk_dense(cx, places, as_int32 ? WICK_I32 : WICK_I64, &places));
-    return wk_return(out, places);
+    WK_RETURN_RESULT(wk_dense(cx, places, as_int32 ? WICK_I32 : WICK_I64, &result));
 }
 
 static wick_status search_sorted(WK_OP_PARAMETERS) {
@@ -162,6 +161,5 @@ WK_OP(bincount, "aten::bincount(Tensor self, Tensor? weights=None, SymInt minlen
     double *total = wk_data(totals);
     for (int64_t i = 0; i < self->numel; i++)
         total[bin[i]] += weights ? ((const double *)wk_data(weights))[i] : 1;
-    WK_CHECK(wk_dense(cx, totals, dtype, &totals));
-    return wk_return(out, totals);
+    WK_RETURN_RESULT(wk_dense(cx, totals, dtype, &result));
 }

@@ -19,10 +19,16 @@ const wk_elementwise wk_fn_neg = {1, 0, WK_STRICT_OUT, WK_NUMBERS | WK_COMPLEX_H
 WK_ALL_FORMS(neg, "", wk_fn_neg);
 WK_ALL_FORMS(negative, "", wk_fn_neg);
 
+/* cabs is slow, and only needed where the squares leave the range. */
+static double magnitude(double complex z) {
+    double square = creal(z) * creal(z) + cimag(z) * cimag(z);
+    return square > 1e-290 && square < 1e290 ? sqrt(square) : cabs(z);
+}
+
 WK_I64_LOOP(abs, (x), x < 0 ? wk_wrapping_sub(0, x) : x)
 WK_UNARY_KERNEL(abs)
 WK_F64_LOOP(abs, (x), fabs(x))
-WK_C128_LOOP(abs, (x), cabs(x))
+WK_C128_LOOP(abs, (x), magnitude(x))
 const wk_elementwise wk_fn_abs = {1, 0, WK_STRICT_OUT | WK_REAL_RESULT,
                                   WK_NUMBERS | WK_FLOAT8S | WK_COMPLEX_HALF, WK_FOR_NUMBERS(abs)};
 WK_ALL_FORMS(abs, "", wk_fn_abs);

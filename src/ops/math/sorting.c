@@ -1,5 +1,6 @@
 /* Sorting, and picking elements by their rank. Equal elements always keep their order. */
 #include <math.h>
+#include <string.h>
 
 #include "ops/forms.h"
 #include "ops/math/order.h"
@@ -206,3 +207,87 @@ MEDIAN(median);
 MEDIAN(nanmedian);
 WK_OP_AS(mode, "aten::mode(Tensor self, int dim=-1, bool keepdim=False" WK_VALUES_AND_INDICES,
          average_along, .data = &mode);
+
+/* ---- quantile ---- */
+
+typedef enum { LINEAR, LOWER, HIGHER, MIDPOINT, NEAREST, INTERPOLATIONS } interpolation;
+
+static wick_status read_interpolation(wick_ctx *cx, wick_value name, interpolation *out) {
+    static const char *const names[] = {"linear", "lower", "higher", "midpoint", "nearest"};
+    for (*out = LINEAR; *out < INTERPOLATIONS; (*out)++)
+        if (wk_string_is(name, names[*out])) return WICK_OK;
+    return wk_errorf(cx, WICK_EVALUE,
+                     "interpolation must be linear, lower, higher, midpoint or nearest, not '%s'",
+                     wk_as_string(name)->bytes);
+}
+
+static double element_of_rank(const sorter *tool, size_t line, double rank) {
+    const wk_lines *lines = &tool->lines;
+    size_t place = WK_MIN((size_t)rank, lines->length - 1);
+    double number;
+    wk_convert(&number, WICK_F64, 0,
+               wk_line_element(lines, line, (size_t)tool->ranked[place].position), lines->dtype, 0,
+               1);
+    return number;
+}
+
+/* Of a sorted line. As in PyTorch, the rank is rounded to the elements' dtype. */
+static double quantile_of(const sorter *tool, size_t line, double fraction, interpolation kind,
+                          bool skips_nan) {
+    size_t count = count_numbers(tool);
+    if (count == 0 || (count < tool->lines.length && !skips_nan)) return NAN;
+    double rank = fraction * (double)(count - 1);
+    if (tool->lines.dtype == WICK_F32) rank = (float)rank;
+    if (kind != LINEAR && kind != MIDPOINT)
+        return element_of_rank(tool, line,
+                               kind == LOWER    ? rank
+                               : kind == HIGHER ? ceil(rank)
+                                                : rint(rank));
+    double below = element_of_rank(tool, line, rank),
+           above = element_of_rank(tool, line, ceil(rank));
+    return below + (kind == LINEAR ? rank - floor(rank) : 0.5) * (above - below);
+}
+
+static wick_status read_fractions(wick_ctx *cx, wick_value q, wick_dtype dtype, wk_tensor **out) {
+    *out = wk_as_tensor(q);
+    if (q.tag != WICK_TENSOR) WK_CHECK(wk_scalar_tensor(cx, dtype, q, out));
+    WK_CHECK(wk_expect_dtype(cx, *out, "q", dtype));
+    if ((*out)->rank > 0) WK_CHECK(wk_expect_rank(cx, *out, "q", 1));
+    WK_CHECK(wk_check_probabilities(cx, *out, "q"));
+    return wk_dense(cx, *out, WICK_F64, out);
+}
+
+/* The variant says whether to skip NaNs. */
+static wick_status quantile(WK_OP_PARAMETERS) {
+    wk_tensor *self = wk_as_tensor(arg[0]), *fractions, *exact;
+    interpolation kind;
+    sorter tool;
+    WK_CHECK(read_interpolation(cx, arg[4], &kind));
+    WK_CHECK(start_sorter(cx, self, arg[2], arg[3].as.i, WK_FULL_FLOATS, &tool));
+    WK_REQUIRE(self->numel > 0, WICK_ESHAPE, "expected elements, but the shape is %s",
+               wk_shape(self).text);
+    WK_CHECK(read_fractions(cx, arg[1], self->dtype, &fractions));
+    int64_t sizes[1 + WK_MAX_RANK] = {fractions->numel};
+    memcpy(sizes + fractions->rank, tool.lines.sizes, (size_t)tool.lines.rank * sizeof *sizes);
+    WK_CHECK(wk_check_rank_limit(cx, fractions->rank + tool.lines.rank));
+    WK_CHECK(wk_empty(cx, WICK_F64, fractions->rank + tool.lines.rank, sizes, &exact));
+    const double *fraction = wk_data(fractions);
+    double *quantiles = wk_data(exact);
+    for (size_t line = 0; line < tool.lines.count; line++) {
+        rank_line(&tool, line, false, tool.lines.length);
+        for (size_t i = 0; i < (size_t)fractions->numel; i++)
+            quantiles[i * tool.lines.count + line] =
+                quantile_of(&tool, line, fraction[i], kind, site->op->variant);
+    }
+    WK_RETURN_RESULT(wk_dense(cx, exact, self->dtype, &result));
+}
+
+#define QUANTILE(id, name, q, skips_nan)                                                           \
+    WK_OP_AS(id,                                                                                   \
+             "aten::" name "(Tensor self, " q ", int? dim=None, bool keepdim=False, *, "           \
+             "str interpolation=\"linear\") -> Tensor",                                            \
+             quantile, .variant = (skips_nan))
+QUANTILE(quantiles, "quantile", "Tensor q", false);
+QUANTILE(quantile, "quantile.scalar", "float q", false);
+QUANTILE(nanquantiles, "nanquantile", "Tensor q", true);
+QUANTILE(nanquantile, "nanquantile.scalar", "float q", true);
