@@ -118,7 +118,7 @@ wick_status wk_cell_params_new(wick_ctx *cx, const char *kind, const wk_cell_lis
                                                      [WK_CELL_FLOATS] = "List[float]",
                                                      [WK_CELL_INTS] = "List[int]",
                                                      [WK_CELL_LINEARS] =
-                                                         "List[" WK_LINEAR_PARAMS "]"};
+                                                         ("List[" WK_LINEAR_PARAMS "]")};
     wick_value state;
     WK_CHECK(wk_tuple_new(cx, WK_CELL_FIELDS, NULL, &state));
     WK_CHECK(wk_temporary(cx, state));
