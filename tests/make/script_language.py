@@ -113,11 +113,12 @@ class Values(nn.Module):
         self.outer = Outer(Span(1, None), ["a"])
         self.ops = 4
         self.range = [1.5]
+        self.inf = 1e9
 
     def forward(self):
         text = "tab\t quote\" 'single' \\ \a\b\f\v\n \001\177 # []"
         numbers = (-0.0, 1e-300, 1e22, -math.inf, -9223372036854775807, 1 << 40)
-        return text, "naïve", ["é", "e"], numbers, (), (1,), self.ops, self.range
+        return text, "naïve", ["é", "e"], numbers, (), (1,), self.ops, self.range, self.inf
 
     @torch.jit.export
     def defaults(
@@ -308,6 +309,12 @@ class Newer(nn.Module):
         return torch.jit._awaitable_wait(later), torch.jit._awaitable_wait(ready)
 
     @torch.jit.export
+    def uncast(self, values: Tensor):
+        with torch.autocast("cpu", enabled=False), torch.autocast("cuda"):
+            product = values @ values.t()
+        return product
+
+    @torch.jit.export
     def placed(self, place: torch.device = torch.device("cpu")):  # noqa: B008
         return torch.ones(2, device=place)
 
@@ -366,7 +373,8 @@ if not OLD:
         Newer(),
         [call(value) for value in (1, "text", [4, 5], None)]
         + [call(value, method="family") for value in (1, (1,), [2.5])]
-        + [call(method="complexes"), call(x, method="awaited"), call(method="placed")],
+        + [call(method="complexes"), call(x, method="awaited"), call(method="placed")]
+        + [call(x, method="uncast")],
     )
 case(
     "values",

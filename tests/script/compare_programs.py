@@ -9,16 +9,19 @@ source, its model files and its calls in a folder named after its seed.
 import argparse
 import collections
 import copy
+import functools
 import shutil
 import subprocess
 import sys
 import tempfile
 import warnings
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Counter, Iterator, List, Optional, Tuple
 
 import torch
 from random_programs import Program, generate
+from torch.jit.mobile import LiteScriptModule, _load_for_lite_interpreter
 
 
 def snapshot(value: Any) -> Any:
@@ -32,13 +35,12 @@ def snapshot(value: Any) -> Any:
     return value
 
 
-def save_models(seed: int, program: Program, folder: Path) -> Tuple[List[Path], list]:
-    """Returns the model files, and the calls to make."""
+def save_models(seed: int, program: Program, folder: Path) -> Tuple[List[Path], ModuleType]:
+    """Returns the model files, and the program as a Python module."""
     source = folder / "program.py"
     source.write_text(program.source)
-    module = type(sys)(f"program{seed}")
+    module = sys.modules[f"program{seed}"] = ModuleType(f"program{seed}")
     module.__file__ = str(source)
-    sys.modules[module.__name__] = module
     exec(compile(program.source, source, "exec"), vars(module))
     scripted = torch.jit.script(module.Model().eval())
     if program.frozen:
@@ -48,19 +50,20 @@ def save_models(seed: int, program: Program, folder: Path) -> Tuple[List[Path], 
     if program.for_mobile:
         files.append(folder / "model.ptl")
         scripted._save_for_lite_interpreter(str(files[1]))
-    del sys.modules[module.__name__]
-    return files, module.calls
+    return files, module
 
 
-def pytorch_answers(model_file: Path, calls: list) -> list:
+def answers_of(model: Any, calls: list) -> list:
     """The results up to the first call that raises. PyTorch's own optimiser is left out."""
-    model, answers = torch.jit.load(str(model_file)), []
+    is_lite, answers = isinstance(model, LiteScriptModule), []
     with torch.no_grad(), torch.jit.optimized_execution(False):
         for call in copy.deepcopy(calls):
+            name = call["method"]
+            method = functools.partial(model.run_method, name) if is_lite else getattr(model, name)
             try:
-                answers.append(snapshot(getattr(model, call["method"])(*call["args"])))
-            except torch.jit.Error as error:
-                if "ValueError: refused" not in str(error):
+                answers.append(snapshot(method(*call["args"])))
+            except (torch.jit.Error, RuntimeError, ValueError) as error:
+                if "refused" not in str(error):
                     raise RuntimeError(str(error).strip().splitlines()[-1]) from error
                 break
     return answers
@@ -96,23 +99,34 @@ def differences(command: List[Any], calls: list, answers: list, folder: Path) ->
             yield f"call {len(answers)} does not raise the model's error: {message}"
 
 
-def compare(wick: str, seed: int, folder: Path, tally: Counter[str]) -> List[str]:
-    try:
-        files, calls = save_models(seed, generate(seed), folder)
-        answers = pytorch_answers(files[0], calls)
-    except RuntimeError as error:  # its compiler has faults, and can't load all that it saves
-        print(
-            f"seed {seed} is left out, as PyTorch says: {str(error).strip().splitlines()[0][:100]}"
-        )
-        tally["left out"] += 1
-        return []
-    tally.update({"programs": 1, "also as bytecode": len(files) - 1, "calls": len(answers)})
+def judge(wick: str, file: Path, calls: list, answers: list) -> List[str]:
     return [
-        f"seed {seed}, {' '.join([file.name, *flags])}: {difference}"
-        for file in files
+        f"{' '.join([file.name, *flags])}: {difference}"
         for flags in ([], ["--no-optimize"])
-        for difference in differences([wick, "run", file, *flags], calls, answers, folder)
+        for difference in differences([wick, "run", file, *flags], calls, answers, file.parent)
     ]
+
+
+def compare(wick: str, seed: int, folder: Path, tally: Counter[str]) -> Iterator[str]:
+    try:
+        files, module = save_models(seed, generate(seed), folder)
+        answers = answers_of(torch.jit.load(str(files[0])), module.calls)
+    except RuntimeError as error:  # its compiler has faults, and can't load all that it saves
+        print(f"seed {seed} is left out: {str(error).strip().splitlines()[0][:100]}")
+        tally["left out"] += 1
+        return
+    tally.update({"programs": 1, "also as bytecode": len(files) - 1, "calls": len(answers)})
+    for file in files:
+        faults = judge(wick, file, module.calls, answers)
+        if not faults:
+            continue
+        # PyTorch sometimes miscompiles. Then its lite interpreter decides, or plain Python.
+        other = _load_for_lite_interpreter(str(file)) if file.suffix == ".ptl" else module.Model()
+        if judge(wick, file, module.calls, answers_of(other, module.calls)):
+            yield from faults
+        else:
+            print(f"seed {seed}, {file.name}: PyTorch disagrees with itself")
+            tally["with two answers from PyTorch"] += 1
 
 
 def main() -> int:
@@ -127,10 +141,10 @@ def main() -> int:
     tally: Counter[str] = collections.Counter(differ=0)
     for seed in range(options.first, options.first + options.count):
         with tempfile.TemporaryDirectory() as folder:
-            faults = compare(options.wick, seed, Path(folder), tally)
+            faults = list(compare(options.wick, seed, Path(folder), tally))
             tally["differ"] += bool(faults)
             for fault in faults:
-                print(fault, flush=True)
+                print(f"seed {seed}, {fault}", flush=True)
             if faults and options.keep:
                 shutil.copytree(folder, options.keep / str(seed), dirs_exist_ok=True)
     print(", ".join(f"{count} {what}" for what, count in tally.most_common()))

@@ -126,6 +126,13 @@ void wk_lexer_skip_block(wk_lexer *lexer, ptrdiff_t indent) {
     }
 }
 
+bool wk_lexer_at_target(const wk_lexer *lexer) {
+    const char *after = lexer->token.start + lexer->token.length;
+    wk_span rest = {after, (size_t)(lexer->end - after)};
+    return wk_span_starts_with(rest, " :") || wk_span_starts_with(rest, " =") ||
+           wk_span_starts_with(rest, "=");
+}
+
 wk_span wk_lexer_line(const wk_lexer *lexer) {
     const char *start = lexer->line_start, *end = end_of_line(start, lexer->end);
     while (start < end && is_blank(*start)) start++;

@@ -45,7 +45,8 @@ static bool is_number(const wk_lexer *lexer) {
     wk_span token = lexer->token;
     if (lexer->kind != WK_TOKEN_NAME) return lexer->kind == WK_TOKEN_NUMBER;
     return (wk_span_starts_with(token, "inf") || wk_span_starts_with(token, "nan")) &&
-           (token.length == 3 || (token.length == 4 && token.start[3] == 'j'));
+           (token.length == 3 || (token.length == 4 && token.start[3] == 'j')) &&
+           !wk_lexer_at_target(lexer);
 }
 
 static bool read_integer(wk_span digits, bool negative, int64_t *out) {

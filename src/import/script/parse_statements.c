@@ -1,13 +1,11 @@
 #include "base/context.h"
 #include "import/script/syntax.h"
 
-/* A keyword is a name like any other where an attribute is declared or a variable assigned. */
 static bool take_keyword(wk_parser *parser, const char *keyword) {
     wk_lexer *lexer = &parser->lexer;
-    if (lexer->kind != WK_TOKEN_NAME || !wk_span_is(lexer->token, keyword)) return false;
-    const char *after = lexer->token.start + lexer->token.length;
-    wk_span rest = {after, (size_t)(lexer->end - after)};
-    if (wk_span_starts_with(rest, " :") || wk_span_starts_with(rest, " =")) return false;
+    if (lexer->kind != WK_TOKEN_NAME || !wk_span_is(lexer->token, keyword) ||
+        wk_lexer_at_target(lexer))
+        return false;
     wk_lexer_advance(lexer);
     return true;
 }

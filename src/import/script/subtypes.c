@@ -5,6 +5,10 @@
 /* A union with more members than this is Any, so that a chain of merges stays linear. */
 enum { MOST_UNIFIED_MEMBERS = 16 };
 
+/* Two unions are compared member by member, which is too slow for those with more parts than this.
+ */
+enum { LARGEST_COMPARED_UNION = 256 };
+
 typedef bool type_relation(const wk_type *a, const wk_type *b);
 
 static bool parts_relate(type_relation *relation, const wk_type *a, const wk_type *b) {
@@ -60,6 +64,8 @@ static bool member_accepts(const wk_type *choice, const wk_type *actual) {
 
 bool wk_type_accepts(const wk_type *formal, const wk_type *actual) {
     if (formal == actual || actual->kind == WK_TYPE_UNKNOWN) return true;
+    if (formal->kind == WK_TYPE_UNION && formal->extent > LARGEST_COMPARED_UNION)
+        return interchangeable(formal, actual);
     if (is_choice(actual)) return accepts_members(formal, actual);
     switch (formal->kind) {
     case WK_TYPE_ANY:

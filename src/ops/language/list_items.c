@@ -92,7 +92,7 @@ static wick_status sorted(WK_OP_PARAMETERS) {
              "aten::remove." #type "(" #type "[](a!) self, " #type " el) -> ()", remove_first);    \
     WK_OP_AS(list_sort_##type,                                                                     \
              "aten::sort." #type "(" #type "[](a!) self, bool reverse=False) -> ()", sort);        \
-    WK_OP_AS(list_sorted_##type, "aten::sorted." #type "(" #type "[](a) input) -> " #type "[]",    \
+    WK_OP_AS(list_sorted_##type, "aten::sorted." #type "(" #type "[](a) input) -> " #type "[](a)", \
              sorted)
 ITEM_OPS(int);
 ITEM_OPS(float);

@@ -65,6 +65,11 @@ WK_OP_AS(mode_autocast, "aten::is_autocast_enabled() -> bool", fixed_answer);
 WK_OP_AS(mode_autocast_cpu, "aten::is_autocast_cpu_enabled() -> bool", fixed_answer);
 WK_OP_AS(mode_vulkan, "aten::is_vulkan_available() -> bool", fixed_answer);
 
+/* A `with torch.autocast` block asks for it. */
+WK_OP(mode_autocast_dtype, "aten::get_autocast_dtype(str device_type) -> ScalarType") {
+    return wk_return_value(out, wk_int(wk_string_is(arg[0], "cpu") ? WICK_BF16 : WICK_F16));
+}
+
 /* ---- torch.autograd.profiler.record_function, which has no profiler to tell ---- */
 
 #define RECORD_CLASS "__torch__.torch.classes.profiler._RecordFunction"
