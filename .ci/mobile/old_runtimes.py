@@ -39,6 +39,8 @@ SLICE_STEP = 7  # no multiple of the targets of one file, so the slice meets eve
 # Models that must run once converted, in each of these releases.
 CONVERSIONS = {
     "real-silero-vad-6/model.jit": ("1.10", "2.14"),
+    "export-error-constant-int/model.pt2": ("1.10",),
+    "export-error-derived-dim/model.pt2": ("2.14",),
     "script-no-grad/model.pt": ("1.8", "2.14"),
     "script-user-classes/model.pt": ("1.8", "2.14"),
     **{
@@ -65,6 +67,7 @@ class Trial:
     release: str
     version: int | None  # of a backport; None for a conversion
     model: Path = Path()
+    by_source: bool = False  # torch.jit.load opens it, rather than the lite interpreter
     reasons: str = ""
     outcome: str = ""  # "right", "wrong", "other arithmetic", "refused", or how the runtime failed
     detail: str = ""
@@ -111,6 +114,16 @@ def conversions() -> list[Trial]:
     ]
 
 
+def openings_by_source() -> list[Trial]:
+    names = ("lite-backported-constants", "lite-backported-gru", "script-saved-state")
+    return [
+        Trial(CORPUS / name, f"model.v{newest}.ptl", "2.14", version, by_source=True)
+        for name in names
+        for newest in (8, 9)
+        for version in (4, 6)
+    ]
+
+
 def without_source(path: Path, stripped: Path) -> Path:
     with zipfile.ZipFile(path) as whole, zipfile.ZipFile(stripped, "w") as rest:
         for name in whole.namelist():
@@ -139,6 +152,8 @@ def prepare(trial: Trial) -> None:
         done = wick("convert", source, trial.model, "--for-pytorch", trial.release)
     if done.returncode:
         trial.outcome, trial.detail = "refused", done.stderr.strip().splitlines()[-1]
+        return
+    if trial.by_source:
         return
     checked = wick("check", trial.model, "--for-pytorch", trial.release, "--json")
     trial.reasons = "; ".join(row["message"] for row in json.loads(checked.stdout)["reasons"])
@@ -206,10 +221,10 @@ def complaint(trial: Trial) -> str:
 
 
 def main() -> int:
-    trials = backports() + conversions()
+    trials = backports() + conversions() + openings_by_source()
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(2) as pool:
         for number, trial in enumerate(trials):
-            trial.model = Path(scratch, f"{number}.ptl")
+            trial.model = Path(scratch, f"{number}.{'jit' if trial.by_source else 'ptl'}")
         list(pool.map(prepare, trials))
         run_in_releases([trial for trial in trials if not trial.outcome], Path(scratch))
         excuse_other_arithmetic(trials, Path(scratch))
@@ -218,8 +233,9 @@ def main() -> int:
             print(f"FAIL {trial}: {complaint(trial)}")
         elif OPTIONS.verbose and trial.outcome != "right":
             print(f"{trial}: {trial.outcome}: {trial.reasons or trial.detail}")
-    tried = Counter(trial.version for trial in trials)
-    right = Counter(trial.version for trial in trials if trial.outcome == "right")
+    in_lite = [trial for trial in trials if not trial.by_source]
+    tried = Counter(trial.version for trial in in_lite)
+    right = Counter(trial.version for trial in in_lite if trial.outcome == "right")
     for version, release in RELEASE_READING.items():
         print(f"version {version} on {release}: {right[version]} of {tried[version]} run")
     running = right.total() - right[None]

@@ -42,7 +42,8 @@ enum { UNKNOWN_SOURCE = -1, FIRST_ARGUMENT = -2 };
 
 typedef struct register_state {
     int32_t source;
-    int32_t level; /* of the block that stored it, from 1; 0 while it has no value */
+    int32_t level; /* of the block that stored it, from 1; 0 while it is free */
+    bool has_value;
 } register_state;
 
 typedef struct tracer {
@@ -89,39 +90,36 @@ static wick_status find_register(tracer *trace, int32_t number, register_state *
     return WICK_OK;
 }
 
-/* Storing and clearing are for the block that owns the register. */
-static wick_status claim_register(tracer *trace, int32_t number, register_state **out) {
-    wick_ctx *cx = trace->cx;
-    WK_CHECK(find_register(trace, number, out));
-    WK_REQUIRE(!(*out)->level || (*out)->level == trace->level, WICK_EFORMAT,
-               "it changes register %" PRId32 ", which belongs to an outer block", number);
-    return WICK_OK;
-}
-
 static wick_status trace_store(tracer *trace, size_t at, int32_t first, int32_t count) {
+    wick_ctx *cx = trace->cx;
     WK_CHECK(pop(trace, at, count));
     for (int32_t i = 0; i < count; i++) {
         register_state *state;
-        WK_CHECK(claim_register(trace, first + i, &state));
-        *state = (register_state){trace->stack.items[trace->stack.count + (size_t)i], trace->level};
-        WK_CHECK(WK_PUSH(trace->cx, &trace->stored, first + i));
+        WK_CHECK(find_register(trace, first + i, &state));
+        WK_REQUIRE(!state->level || state->level == trace->level, WICK_EFORMAT,
+                   "it changes register %" PRId32 ", which belongs to an outer block", first + i);
+        *state = (register_state){trace->stack.items[trace->stack.count + (size_t)i], trace->level,
+                                  true};
+        WK_CHECK(WK_PUSH(cx, &trace->stored, first + i));
     }
     return WICK_OK;
 }
 
+/* An inner block may clear a register, as the last to use it, but not take it over. */
 static wick_status trace_register(tracer *trace, size_t at) {
     wick_ctx *cx = trace->cx;
     wk_instruction instruction = trace->code[at];
     register_state *state;
-    bool clears = instruction.opcode != WK_BC_LOAD;
-    WK_CHECK((clears ? claim_register : find_register)(trace, instruction.x, &state));
+    WK_CHECK(find_register(trace, instruction.x, &state));
     if (instruction.opcode != WK_BC_DROPR) {
-        WK_REQUIRE(state->level, WICK_EFORMAT, "register %" PRId32 " has no value here",
+        WK_REQUIRE(state->has_value, WICK_EFORMAT, "register %" PRId32 " has no value here",
                    instruction.x);
         trace->flow->effects.items[at].pushes = 1;
         WK_CHECK(push(trace, 1, state->source));
     }
-    if (clears) state->level = 0;
+    if (instruction.opcode == WK_BC_LOAD) return WICK_OK;
+    state->has_value = false;
+    if (state->level == trace->level) state->level = 0;
     return WICK_OK;
 }
 
@@ -171,7 +169,7 @@ static wick_status trace_block(tracer *trace, size_t start, size_t end, int32_t 
     WK_CHECK(st);
     *results = (int32_t)(trace->stack.count - trace->base);
     while (trace->stored.count > first_stored)
-        trace->registers.items[trace->stored.items[--trace->stored.count]].level = 0;
+        trace->registers.items[trace->stored.items[--trace->stored.count]] = (register_state){0};
     trace->level--;
     trace->base = outer_base;
     trace->at = end;
@@ -193,12 +191,26 @@ static bool is_same_constant(const tracer *trace, int32_t a, int32_t b) {
            wk_identical(constants[first.x], constants[second.x]);
 }
 
+/* What a block that raises gives in place of a value. */
+static bool is_uninitialized(const tracer *trace, int32_t source) {
+    if (source < 0) return false;
+    wk_instruction instruction = trace->code[source];
+    if (instruction.opcode != WK_BC_OP) return instruction.opcode == WK_BC_UNINITIALIZED;
+    return strcmp(trace->function->operators.items[instruction.x].name,
+                  wk_opcodes[WK_BC_UNINITIALIZED].promoted_from) == 0;
+}
+
+static int32_t merged_source(const tracer *trace, int32_t a, int32_t b) {
+    if (is_uninitialized(trace, a)) return b;
+    return is_uninitialized(trace, b) || is_same_constant(trace, a, b) ? a : UNKNOWN_SOURCE;
+}
+
 /* The stack ends in the `count` results of one block, and then those of the other. */
 static void merge_sources(tracer *trace, size_t count) {
+    int32_t *sources = trace->stack.items;
     trace->stack.count -= count;
     for (size_t i = trace->stack.count - count; i < trace->stack.count; i++)
-        if (!is_same_constant(trace, trace->stack.items[i], trace->stack.items[i + count]))
-            trace->stack.items[i] = UNKNOWN_SOURCE;
+        sources[i] = merged_source(trace, sources[i], sources[i + count]);
 }
 
 /* JF else; then...; JMP end; else...; end */

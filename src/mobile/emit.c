@@ -12,7 +12,6 @@ typedef struct conversion {
     wick_value constants;
     wk_bytecode *model;
     wk_method_names called;
-    bool has_dropped_checks;
     wk_arena kept; /* the passes' places and schemas, and the text of types */
 } conversion;
 
@@ -28,11 +27,11 @@ static wick_status add_argument(conversion *job, const wk_function *method, wk_f
                "values",
                recast->name, method->full_name);
     WK_CHECK(wk_mobile_type(cx, &job->kept, argument->type, &type));
-    WK_REQUIRE(
-        !job->program->schema_version || !strstr(type, "Any"), WICK_EUNSUPPORTED,
-        "mobile bytecode can't type %s%s of %s: a list or dict in it holds values of several "
-        "types; export the model with a tuple there",
-        *argument->name ? "the argument " : "the result", argument->name, method->name);
+    bool is_exported_input = job->program->schema_version && *argument->name;
+    WK_REQUIRE(!is_exported_input || !strstr(type, "Any"), WICK_EUNSUPPORTED,
+               "mobile bytecode can't type the argument '%s': a list or dict in it holds values of "
+               "several types; export the model with a tuple there",
+               argument->name);
     WK_CHECK(wk_mobile_tag(cx, &job->kept, default_value, argument->type));
     return wk_flat_add_argument(cx, job->model, list, argument->name, type, default_value);
 }
@@ -46,30 +45,11 @@ static wick_status add_schema(conversion *job, const wk_function *method, wk_fla
     return add_argument(job, method, &flat->results, &(wk_argument){"", method->result});
 }
 
-/* An exported program checks its inputs with operators of wick's own. */
-static void drop_input_checks(conversion *job, wk_block *block) {
-    static const char prefix[] = "wick::check";
-    for (wk_node *node = block->first, *next; node; node = next) {
-        next = node->next;
-        for (int i = 0; i < 2 && node->blocks[i]; i++) drop_input_checks(job, node->blocks[i]);
-        if (node->kind != WK_NODE_OP || strncmp(node->schema->name, prefix, strlen(prefix)) != 0)
-            continue;
-        job->has_dropped_checks = true;
-        if (!node->outputs.count) {
-            wk_block_remove(block, node);
-        } else { /* it asks whether to check the sizes */
-            node->kind = WK_NODE_CONSTANT;
-            node->constant = wk_bool(false);
-        }
-    }
-}
-
 /* Attributes stay attributes, so only what the code alone decides is folded. */
-static wick_status prepare_graph(conversion *job, wk_compilation *compilation,
-                                 const wk_function *method) {
+static wick_status prepare_graph(wk_compilation *compilation, const wk_function *method) {
     compilation->keeps_types = true;
     WK_CHECK(wk_inline_function(compilation, method, wk_none()));
-    drop_input_checks(job, &compilation->graph.body);
+    WK_CHECK(wk_lower_input_checks(&compilation->builder, &compilation->graph.body));
     compilation->reads_attributes = false;
     WK_CHECK(wk_fold(compilation, NULL));
     WK_CHECK(wk_remove_dead_code(compilation->builder.cx, &compilation->graph));
@@ -82,7 +62,7 @@ static wick_status emit_method(conversion *job, const wk_function *method) {
     wk_compilation compilation;
     wk_emitter emitter = {{cx, job->model, .debug_handle = -1}, job->program, &job->called};
     WK_TRY(wk_compilation_begin(cx, &compilation, job->program, job->constants, &job->kept));
-    WK_TRY(prepare_graph(job, &compilation, method));
+    WK_TRY(prepare_graph(&compilation, method));
     WK_TRY(wk_bytecode_add_function(cx, job->model, method->full_name, strlen(method->full_name),
                                     &emitter.code.function));
     WK_TRY(add_schema(job, method, emitter.code.function));
@@ -128,8 +108,5 @@ wick_status wk_emit_bytecode(wick_ctx *cx, const wk_program *program, wick_value
     wick_status st = emit_methods(&job, wk_as_seq(root)->cls);
     WK_VECTOR_FREE(cx, &job.called);
     wk_arena_free(cx, &job.kept);
-    if (!st && job.has_dropped_checks)
-        wk_warnf(cx, "bytecode doesn't check its inputs as the exported program does: give it only "
-                     "the sizes, dtypes and constants that the model was exported for");
     return st ? st : wk_make_values_mobile(cx, model);
 }

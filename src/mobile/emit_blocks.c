@@ -1,6 +1,5 @@
 /* Control flow, and the registers: each variable has one, which is cleared after its last use so
  * that a phone holds no more tensors than it must. Constants need none. */
-#include "ir/builder.h"
 #include "mobile/emitter.h"
 
 typedef struct wk_slot {

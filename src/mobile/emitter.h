@@ -5,7 +5,7 @@
 #ifndef WK_EMITTER_H
 #define WK_EMITTER_H
 
-#include "ir/program.h"
+#include "ir/builder.h"
 #include "mobile/assembler.h"
 
 /* ---- Types and values (emit_values.c) ---- */
@@ -20,6 +20,9 @@ wick_status wk_mobile_tag(wick_ctx *cx, wk_arena *arena, wick_value value, const
 wick_status wk_make_values_mobile(wick_ctx *cx, wk_bytecode *model);
 
 /* ---- Code ---- */
+
+/* Rewrites an exported program's checks of its inputs in PyTorch's operators (emit_checks.c). */
+wick_status wk_lower_input_checks(wk_builder *builder, wk_block *block);
 
 typedef WK_VECTOR(const char *) wk_method_names;
 

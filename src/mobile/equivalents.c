@@ -51,6 +51,10 @@ typedef struct recipe {
             "where.self($0, " first("$1", dtype) ", " second("$2", dtype) ")", WK_PYTORCH_1_12,    \
             .is_recent = true                                                                      \
     }
+#define WINDOW(name)                                                                               \
+    {name, name "($0, or($1, 6), $2, $3, $4)", WK_PYTORCH_1_11}, {                                 \
+        name ".periodic", name ".periodic($0, $1, or($2, 6), $3, $4, $5)", WK_PYTORCH_1_11         \
+    }
 #define ITEM "__getitem__.t($0, $i)"
 #define OVER_ITEMS(start, next) "fold(len.t($0), " start ", " next ")"
 #define TRUE_DIVISION(name)                                                                        \
@@ -91,6 +95,10 @@ static const recipe recipes[] = {
     WHERE("Scalar", AS_TENSOR, AS_TENSOR, "result_type.Scalar_Scalar($1, $2)"),
     WHERE("ScalarSelf", AS_TENSOR, AS_DTYPE, "result_type.Scalar($2, $1)"),
     WHERE("ScalarOther", AS_DTYPE, AS_TENSOR, "result_type.Scalar($1, $2)"),
+    /* Without a dtype, these once failed. */
+    WINDOW("aten::hann_window"),
+    WINDOW("aten::hamming_window"),
+    WINDOW("aten::blackman_window"),
     TRUE_DIVISION("aten::div.Tensor"),
     TRUE_DIVISION("aten::div.Scalar"),
     ALL_DIMENSIONS("aten::sum.dim_IntList"),

@@ -72,7 +72,7 @@ def test_wrong_calls(wick, tmp_path, options):
 
 
 def test_an_unrecorded_release_counts_as_an_earlier_one(wick):
-    assert "operators of 1.13" in wick("check", V8, "--for-pytorch", "2.1").stderr
+    assert "operators of 1.13" in wick("check", RECENT, "--for-pytorch", "2.1").stderr
 
 
 def test_torchscript_is_sent_to_convert(wick, tmp_path):
@@ -140,6 +140,12 @@ def test_what_bytecode_cannot_express_is_refused_with_its_place(wick, tmp_path):
     done = wick("convert", "mobile/files/printing.pt", tmp_path / "out.ptl", status=1)
     assert "enum" in done.stderr and "Printing.forward" in done.stderr and "str(" in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_converted_export_checks_its_inputs(wick, tmp_path):
+    wick("convert", "cases/export-lstm.model", tmp_path / "out.ptl", "--for-pytorch", "1.10")
+    code = entries(tmp_path / "out.ptl")["bytecode.pkl"]
+    assert b"must have dtype float32" in code and b"wick::" not in code
 
 
 def test_the_output_may_be_the_input(wick, tmp_path):

@@ -90,6 +90,15 @@ class Broad(nn.Module):
         steps = torch.linspace(0, 1, 3)
         return padded, slices, same, parts, x.t().stride(), sum(self.sizes), functional.gelu(steps)
 
+    @torch.jit.export
+    def changed(self, x: Tensor):
+        """What old releases compute in another way, or with fewer arguments."""
+        whole = (x * 10).long()
+        chosen = torch.where(x > 0, x, 0.5), torch.where(x > 0, 1.5, 0)
+        spectrum = torch.stft(x.flatten(), 4, window=torch.ones(4), return_complex=True)
+        floors = torch.floor_divide(whole, 3)
+        return floors, chosen, torch.randint(4, 5, [2]), spectrum.abs(), any(self.flags)
+
 
 @torch.jit.interface
 class Stage(nn.Module):
@@ -250,6 +259,7 @@ BROAD_CALLS = [
     call(2, method="stored"),
     call(X, 1, method="containers"),
     call(X, method="outs"),
+    call(X, method="changed"),
     call(X, None, None, method="newer"),
     call(X, 1, 2.5, method="newer"),
 ]

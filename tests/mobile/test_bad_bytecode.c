@@ -110,6 +110,16 @@ WK_TEST(a_missing_operator_only_matters_where_it_is_reached) {
     wk_test_context_end(cx);
 }
 
+WK_TEST(a_branch_may_be_the_last_to_use_a_register) {
+    wick_ctx *cx = wk_test_context();
+    float result = 0;
+    WK_ASSERT_OK(call_on_minus_two(
+        cx, CODE(START, I(LOADC, TRUE), I(JF, 3), I(MOVE, 2), I(JMP, 2), I(LOADC, ZERO), I(RET, 0)),
+        &result));
+    assert_true(result == -2);
+    wk_test_context_end(cx);
+}
+
 WK_TEST(indices_out_of_range) {
     assert_bad(CODE(START, I(LOAD, 0), I(RET, 0)), "register 0 is out of range");
     assert_bad(CODE(START, I(LOAD, 5), I(RET, 0)), "register 5 is out of range");
@@ -179,6 +189,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sound_code_runs_without_a_schema),
         cmocka_unit_test(a_missing_operator_only_matters_where_it_is_reached),
+        cmocka_unit_test(a_branch_may_be_the_last_to_use_a_register),
         cmocka_unit_test(indices_out_of_range),
         cmocka_unit_test(jumps),
         cmocka_unit_test(stack_depths),
