@@ -56,8 +56,9 @@ typedef struct tile {
 
 typedef vf32 tile_sums[MAX_ROWS][MAX_VECTORS];
 
+/* With the rows outermost, Clang would turn one row into a memcpy, and keep its sums in memory. */
 #define FOR_EACH_SUM(r, v)                                                                         \
-    WK_UNROLL for (int r = 0; r < rows; r++) WK_UNROLL for (int v = 0; v < vectors; v++)
+    WK_UNROLL for (int v = 0; v < vectors; v++) WK_UNROLL for (int r = 0; r < rows; r++)
 
 /* Adds step `k` of the depth. Whichever operand needs fewer registers is the one held in them. */
 WK_INLINE void add_products(tile_sums sums, int rows, int vectors, const float *const *a, size_t k,

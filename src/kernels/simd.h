@@ -33,7 +33,11 @@
 
 #define WK_INLINE static inline __attribute__((always_inline))
 /* Goes before a loop of constant length, so that the vectors it indexes stay in registers. */
+#ifdef __clang__ /* given a count, it would unroll before inlining has made the length constant */
+#define WK_UNROLL _Pragma("clang loop unroll(full)")
+#else
 #define WK_UNROLL _Pragma("GCC unroll 32")
+#endif
 
 #if defined(WK_BUILD_AVX512) || defined(WK_BUILD_AVX512VNNI)
 #include "kernels/simd/avx512.h"
@@ -43,10 +47,6 @@
 #include "kernels/simd/neon.h"
 #else
 #include "kernels/simd/scalar.h"
-#endif
-
-#if VF_LANES == 8 || (VF_LANES == 16 && !defined(WK_EMULATE_ISAS))
-#define VF_X86_REGISTERS /* a vf32 is one of them */
 #endif
 
 typedef int32_t vi32 __attribute__((vector_size(4 * VF_LANES)));
@@ -78,18 +78,10 @@ WK_INLINE void vf_store_up_to(float *p, vf32 a, size_t n) {
         vf_store_part(p, a, n);
 }
 
-/* For a loaded vector with several uses, which the compiler might otherwise load for each. */
-WK_INLINE vf32 vf_in_register(vf32 a) {
-#ifdef VF_X86_REGISTERS
-    __asm__("" : "+v"(a));
-#endif
-    return a;
-}
-
 /* vf_fma with all three in registers, and the result in that of `sum`. In a loop that needs nearly
  * all of x86's registers, GCC would otherwise move the sums around among them. */
 WK_INLINE vf32 vf_fma_in_place(vf32 a, vf32 b, vf32 sum) {
-#ifdef VF_X86_REGISTERS
+#if VF_LANES == 8 || (VF_LANES == 16 && !defined(WK_EMULATE_ISAS))
     __asm__("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
     return sum;
 #else
