@@ -533,8 +533,9 @@ class Writer:
         for name, members in ("Part", part), ("Model", model):
             pieces.append(f"class {name}(torch.nn.Module):\n" + indented("\n\n".join(members)))
         pieces.append(self.calls(methods))
+        frozen = self.for_mobile and self.chance(0.15)  # freezing loses writes to objects
         names = [method.name for method in methods]
-        return Program("\n\n".join(pieces) + "\n", self.for_mobile, names, self.chance(0.1))
+        return Program("\n\n".join(pieces) + "\n", self.for_mobile, names, frozen)
 
 
 def generate(seed: int) -> Program:
