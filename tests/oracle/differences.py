@@ -53,3 +53,48 @@ allow("diff", rf", 0, .*{ACCEPTS}diff expects", "with n=0, wick looks at neither
 allow("prod", "not nan", "PyTorch's float16 products overflow on the way; wick's are in float64")
 allow("_?pdist(_forward)?", f"{REFUSES}not implemented", "PyTorch skips its checks for one point")
 allow("randn?", rf"\b0[],].*{REFUSES}not implemented", "PyTorch skips its checks for no elements")
+
+CONVOLUTIONS = r"_?conv\w+"
+allow(
+    CONVOLUTIONS,
+    r"\[\d+, \d+, \d+\], .*the strides are",
+    "in 3d, PyTorch's layout depends on its backend",
+)
+allow(CONVOLUTIONS, f"{REFUSES}.*output of size 0", "only one of PyTorch's backends allows it")
+allow(
+    rf"{CONVOLUTIONS}|avg_pool3d|max_pool1d|tensordot",
+    f"{ACCEPTS}.*not implemented for",
+    "a gap in its kernels",
+)
+allow("bilinear", f"{ACCEPTS}cannot reshape", "PyTorch can't reshape an empty operand")
+allow(r"\w*max_pool3d\w*", f"{ACCEPTS}Unsupported memory format", "it misreads a missing batch")
+allow(
+    "max_pool3d_with_indices",
+    r"by \[\d+, 1, .*element.* is \d+, not \d+$",
+    "its channels-last kernel drops the depth from some indices",
+)
+allow(r"adaptive_\w+|_adaptive_\w+", f"{EMPTY}.*{ACCEPTS}", "no channels give no channels")
+allow(r"add(mv|bmm)", EMPTY, "PyTorch skips its checks and its broadcast where there is no work")
+allow("b?add(r|mv|b?mm)", f"{ACCEPTS}.*(alpha|beta|Boolean|overflow)", "the two scales are cast")
+allow(
+    "addr|embedding_renorm|tensordot|rms_norm|adaptive_avg_pool.d",
+    f"{REFUSES}not implemented for (bool|complex)",
+    "no use in a model",
+)
+allow("_fused_rms_norm", f"{REFUSES}expected", "PyTorch checks the shape only in rms_norm")
+allow("_safe_softmax", f"complex.*{ACCEPTS}", "it takes what softmax takes")
+allow(r"quantized_max_pool\w+", f"{ACCEPTS}Could not run|recipe", "it shares max_pool's code")
+allow(
+    r"\w*batch_norm\w*",
+    r"\[b?float16\[\d+, \d+\].*True.*element",
+    "PyTorch rounds a 16-bit mean first",
+)
+allow(
+    r"conv_transpose\w+|_?convolution", r"\[b?float16.*element", "PyTorch rounds each partial sum"
+)
+allow("addbmm", f"{REFUSES}.*in place", "PyTorch resizes its target")
+allow("instance_norm|linalg_vecdot", f"{ACCEPTS}(output with shape|inconsistent)", "they broadcast")
+allow("scaled_dot_product_attention", f"{EMPTY}.*{REFUSES}the heads", "it has no heads to group")
+allow(
+    "_nested_tensor_from_mask|to_padded_tensor", "", "nested tensors exist only within an encoder"
+)

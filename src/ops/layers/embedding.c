@@ -142,7 +142,11 @@ static wick_status read_bags(wick_ctx *cx, const wick_value *arg, bags *b) {
     return wk_dense_data(cx, factors, WICK_F64, &b->factors);
 }
 
-enum { PADDING_AS_GIVEN, PADDING_FROM_END }; /* the variants: what a negative padding_idx is */
+/* The variants. */
+enum {
+    PADDING_FROM_END = 1, /* a negative padding_idx counts from the end, rather than meaning none */
+    TRIMS_SIZES           /* a sum gives a size for each bag, rather than for each offset */
+};
 
 static wick_status read_skipped_row(wick_ctx *cx, const wk_site *site, const wick_value *arg,
                                     bags *b) {
@@ -150,7 +154,7 @@ static wick_status read_skipped_row(wick_ctx *cx, const wk_site *site, const wic
     b->skipped_row = -1;
     if (site->schema->argument_count < 9 || wk_is_none(arg[8])) return WICK_OK;
     b->skipped_row = arg[8].as.i;
-    if (site->op->variant == PADDING_AS_GIVEN) return WICK_OK;
+    if (site->op->variant != PADDING_FROM_END) return WICK_OK;
     WK_REQUIRE(b->skipped_row >= -rows && b->skipped_row < rows, WICK_EVALUE,
                "padding_idx %" PRId64 " is out of range for an embedding of %" PRId64 " rows",
                b->skipped_row, rows);
@@ -165,11 +169,13 @@ static wick_status embedding_bag(WK_OP_PARAMETERS) {
     WK_CHECK(read_bags(cx, arg, &b));
     WK_CHECK(read_skipped_row(cx, site, arg, &b));
     bool plain_sum = b.mode == SUM && b.skipped_row < 0 && b.weight->dtype != WICK_F64 &&
-                     b.weight->strides[1] == 1;
+                     b.weight->strides[1] == 1 &&
+                     (!b.factors || wk_as_tensor(arg[6])->strides[0] == 1);
     int64_t sizes[] = {b.count, b.weight->sizes[1]};
     WK_CHECK(wk_zeros(cx, WICK_F64, 2, sizes, &b.results[VALUES]));
     WK_CHECK(wk_zeros(cx, WICK_I64, 1, (int64_t[]){plain_sum ? 0 : b.index_count},
                       &b.results[BAG_OF_INDEX]));
+    if (b.mode == SUM && site->op->variant != TRIMS_SIZES) sizes[0] = wk_as_tensor(arg[2])->numel;
     WK_CHECK(wk_zeros(cx, WICK_I64, 1, sizes, &b.results[BAG_SIZES]));
     WK_CHECK(wk_zeros(cx, WICK_I64, b.mode == MAXIMUM ? 2 : 1, sizes, &b.results[ROW_OF_MAXIMUM]));
     WK_CHECK(WK_SCRATCH(cx, (size_t)sizes[1], &b.row));
@@ -194,7 +200,7 @@ WK_OP_AS(embedding_bag_padding_idx,
          "Tensor? per_sample_weights, bool include_last_offset, int? padding_idx" FOUR,
          embedding_bag, .variant = PADDING_FROM_END);
 WK_OP_AS(core_embedding_bag, "aten::_embedding_bag" BAG_DEFAULTS ", int padding_idx=-1" FOUR,
-         embedding_bag);
+         embedding_bag, .variant = TRIMS_SIZES);
 WK_OP_AS(embedding_bag_forward_only,
          "aten::_embedding_bag_forward_only" BAG_DEFAULTS ", int padding_idx=-1" FOUR,
          embedding_bag);

@@ -128,7 +128,7 @@ static wick_status interpolate(WK_OP_PARAMETERS) {
         .rank = input->rank - 2, .align_corners = arg[4].as.i, .antialias = arg[6].as.i};
     WK_REQUIRE(how.rank >= 1 && how.rank <= WK_AXES, WICK_ESHAPE,
                "expected an input of 3 to 5 dimensions, but its shape is %s", wk_shape(input).text);
-    WK_CHECK(read_target(cx, input, arg[1], arg[2], &how));
+    WK_CHECK(read_target(cx, input, arg[1], wk_is_none(arg[1]) ? arg[2] : wk_none(), &how));
     if (wk_string_is(arg[3], "area")) return average_areas(cx, &how, input, out);
     WK_CHECK(read_mode(cx, arg[3], &how));
     WK_REQUIRE(how.filter >= WK_LINEAR || (wk_is_none(arg[4]) && !how.antialias), WICK_EVALUE,

@@ -112,16 +112,18 @@ static wick_status add_outer_product(WK_OP_PARAMETERS) {
 }
 
 #define SCALES "*, Scalar beta=1, Scalar alpha=1"
-#define ADDED_PRODUCT(id, factors, function, ranks)                                                \
+#define ADDED_PRODUCT(id, factors, function, ranks, out_rule)                                      \
     WK_OP_AS(id, "aten::" #id "(Tensor self, " factors ", " SCALES ") -> Tensor", function,        \
              .variant = (ranks));                                                                  \
     WK_OP_IN_PLACE(id, "aten::" #id "_(Tensor(a!) self, " factors ", " SCALES ") -> Tensor(a!)");  \
     WK_OP_OUT(id,                                                                                  \
               "aten::" #id ".out(Tensor self, " factors ", " SCALES                                \
               ", Tensor(a!) out) -> Tensor(a!)",                                                   \
-              .variant = WK_FORM_SAME_DTYPE)
-ADDED_PRODUCT(addmv, "Tensor mat, Tensor vec", multiply_add, RANKS(2, 1));
-ADDED_PRODUCT(addmm, "Tensor mat1, Tensor mat2", multiply_add, RANKS(2, 2));
-ADDED_PRODUCT(baddbmm, "Tensor batch1, Tensor batch2", multiply_add, RANKS(3, 3));
-ADDED_PRODUCT(addbmm, "Tensor batch1, Tensor batch2", multiply_add_all, RANKS(3, 3));
-ADDED_PRODUCT(addr, "Tensor vec1, Tensor vec2", add_outer_product, RANKS(1, 1));
+              .variant = (out_rule))
+ADDED_PRODUCT(addmv, "Tensor mat, Tensor vec", multiply_add, RANKS(2, 1), WK_FORM_SAME_DTYPE);
+ADDED_PRODUCT(addmm, "Tensor mat1, Tensor mat2", multiply_add, RANKS(2, 2), WK_FORM_SAME_DTYPE);
+ADDED_PRODUCT(baddbmm, "Tensor batch1, Tensor batch2", multiply_add, RANKS(3, 3),
+              WK_FORM_SAME_DTYPE);
+ADDED_PRODUCT(addbmm, "Tensor batch1, Tensor batch2", multiply_add_all, RANKS(3, 3),
+              WK_FORM_SAME_DTYPE);
+ADDED_PRODUCT(addr, "Tensor vec1, Tensor vec2", add_outer_product, RANKS(1, 1), 0);

@@ -48,10 +48,14 @@ static wick_status slide(wick_ctx *cx, const wk_site *site, const wick_value *ar
     shape.stride = stride;
     shape.padding = padding;
     WK_CHECK(wk_window_slide(cx, &shape, &pooling->window));
-    for (int dim = 0; dim < rank; dim++)
+    for (int dim = 0; dim < rank; dim++) {
         WK_REQUIRE(padding[dim] <= kernel[dim] / 2, WICK_EVALUE,
                    "padding %" PRId64 " must be at most half of the kernel size %" PRId64,
                    padding[dim], kernel[dim]);
+        WK_REQUIRE(rank < 3 || !pooling->mean || shape.input[dim] >= kernel[dim], WICK_ESHAPE,
+                   "the input of size %s is smaller than the kernel %s",
+                   wk_sizes_phrase(rank, shape.input).text, wk_sizes_phrase(rank, kernel).text);
+    }
     wk_tensor *results[2] = {0};
     WK_CHECK(wk_pool_images(cx, pooling, batch, results, indices_among(site, results)));
     return finish(cx, results, arg[0], out);

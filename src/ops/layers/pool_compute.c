@@ -214,7 +214,8 @@ wick_status wk_pool_images(wick_ctx *cx, const wk_pooling *pooling, const wk_ten
     wick_dtype dtype;
     WK_CHECK(wk_to_steps(cx, input, &steps));
     WK_CHECK(wk_product_dtype(cx, steps->dtype, &dtype));
-    if (dtype == WICK_C128 || (dtype == WICK_I64 && pooling->adaptive))
+    bool takes_integers = !pooling->adaptive && (!pooling->mean || input->dtype == WICK_I64);
+    if (dtype == WICK_C128 || (dtype == WICK_I64 && !takes_integers))
         return wk_bad_dtype(cx, input->dtype);
     for (int dim = 2; dim < input->rank; dim++)
         sizes[dim] = pooling->window.axes[WK_AXES - input->rank + dim].output;
@@ -224,7 +225,8 @@ wick_status wk_pool_images(wick_ctx *cx, const wk_pooling *pooling, const wk_ten
         t.indices = wk_data(*indices);
     }
     WK_CHECK(run(cx, &t, dtype, sizes));
-    bool last = wk_suggested_format(input) != WK_ROW_MAJOR;
+    bool last = wk_suggested_format(input) != WK_ROW_MAJOR &&
+                (input->rank < 5 || !(pooling->adaptive || pooling->mean));
     if (indices && last) WK_CHECK(wk_to_channels_last(cx, *indices, WICK_I64, indices));
     WK_CHECK((last ? wk_to_channels_last : wk_to_channels_first)(cx, t.values, dtype, values));
     return wk_from_steps(cx, *values, input, values);

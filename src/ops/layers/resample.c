@@ -30,6 +30,7 @@ typedef struct pass {
     const wk_resampling *how;
     wick_dtype dtype, precision; /* the second is that of the positions */
     bool exact_ratios;           /* see nearest_source */
+    bool of_bytes;               /* see fix_weights */
     size_t input, output, inner;
     double scale;   /* input positions for each output position */
     size_t width;   /* the most taps of one output position */
@@ -89,6 +90,32 @@ static size_t antialiasing_taps(const pass *p, size_t at, size_t *sources, doubl
     return count;
 }
 
+/* A uint8 image is resized in fixed point, with 16-bit weights, and is rounded after each pass.
+ * Doubles hold those sums exactly. */
+static void fix_weights(pass *p) {
+    double largest = 0, unit = 1;
+    for (size_t at = 0; at < p->output; at++) {
+        double *weights = p->weights + at * p->width;
+        for (size_t i = 0; i < p->counts[at]; i++) {
+            if (i && p->sources[at * p->width + i] == p->sources[at * p->width + i - 1]) {
+                weights[i] += weights[i - 1];
+                weights[i - 1] = 0;
+            }
+            largest = fmax(largest, weights[i]);
+        }
+    }
+    while (unit < 0x1p22 && round(largest * unit * 2) <= INT16_MAX) unit *= 2;
+    for (size_t at = 0; at < p->output; at++)
+        for (size_t i = at * p->width; i < at * p->width + p->counts[at]; i++)
+            p->weights[i] = round(p->weights[i] * unit) / unit;
+}
+
+static void round_to_bytes(wk_tensor *image) {
+    double *values = wk_data(image);
+    for (int64_t i = 0; i < image->numel; i++)
+        values[i] = fmin(fmax(floor(values[i] + 0.5), 0), UINT8_MAX);
+}
+
 static wick_status find_taps(wick_ctx *cx, pass *p, double factor) {
     const wk_resampling *how = p->how;
     double input = (double)p->input, output = (double)p->output;
@@ -96,6 +123,7 @@ static wick_status find_taps(wick_ctx *cx, pass *p, double factor) {
         wk_rounded_as(p->precision, !how->align_corners ? (factor > 0 ? 1 / factor : input / output)
                                     : output > 1        ? (input - 1) / (output - 1)
                                                         : 0);
+    if ((how->antialias || p->of_bytes) && p->input == p->output) p->scale = 1;
     p->width = how->filter < WK_LINEAR ? 1 : how->filter == WK_LINEAR ? 2 : 4;
     if (how->antialias) p->width = (size_t)fmin(2 * ceil(antialias_reach(p)) + 1, input);
     WK_CHECK(WK_SCRATCH(cx, p->output, &p->counts));
@@ -108,6 +136,7 @@ static wick_status find_taps(wick_ctx *cx, pass *p, double factor) {
             p->counts[at] = (how->antialias ? antialiasing_taps : interpolating_taps)(
                 p, at, p->sources + at * p->width, p->weights + at * p->width);
     }
+    if (p->of_bytes) fix_weights(p);
     return WICK_OK;
 }
 
@@ -180,6 +209,7 @@ static wick_status resize_dimension(wick_ctx *cx, pass *p, bool channels_last, i
     WK_CHECK(find_taps(cx, p, p->how->factors[dim - 2]));
     wk_share_items(cx, (size_t)from->numel / p->input / p->inner, (double)(p->output * p->inner),
                    p->how->filter < WK_LINEAR ? copy_nearest : blend, p);
+    if (p->of_bytes) round_to_bytes(*image);
     return WICK_OK;
 }
 
@@ -199,12 +229,15 @@ wick_status wk_resample(wick_ctx *cx, const wk_resampling *how, const wk_tensor 
     WK_CHECK(check(cx, how, input));
     WK_CHECK(wk_to_steps(cx, input, &image));
     pass p = {.isa = cx->isa, .how = how, .dtype = image->dtype};
+    p.of_bytes = p.dtype == WICK_U8 && how->filter >= WK_LINEAR && how->rank == 2;
+    if (p.of_bytes) p.dtype = WICK_F64;
     if (how->filter >= WK_LINEAR || p.dtype != WICK_U8)
         WK_CHECK(wk_floating_dtype(cx, p.dtype, &p.dtype));
     bool last = wk_suggested_format(input) != WK_ROW_MAJOR;
     double edges = 0;
     for (int i = 0; i < how->rank; i++) edges += (double)how->sizes[i];
-    p.exact_ratios = how->rank > 1 && (edges <= SMALL_OUTPUT || (last && input->sizes[1] > 3));
+    p.exact_ratios = (how->rank == 2 && edges <= SMALL_OUTPUT) ||
+                     (how->rank > 1 && input->sizes[1] > 3 && wk_has_channels_last(input));
     p.precision = how->filter < WK_LINEAR && p.exact_ratios ? WICK_F32 : p.dtype;
     WK_CHECK((last ? wk_to_channels_last : wk_dense)(cx, image, p.dtype, &image));
     for (int dim = input->rank - 1; dim >= 2; dim--)
