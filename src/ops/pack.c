@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "base/platform.h"
+#include "ops/forms.h"
+
 /* What a pack was made from, as words. In a site's own key a source is named by its stamp. In the
  * register, which spans contexts, it is named by its address: the pack keeps that blob alive. */
 typedef struct pack_key {
@@ -103,6 +106,14 @@ static shared_pack *find_or_list(pack_register *packs, const pack_key *key, shar
     return pack;
 }
 
+/* A large weight in a mapped file need not stay in memory beside its pack. */
+static void forget_pages(const wk_tensor *source) {
+    enum { LEAST_SIZE = 128 << 10 };
+    size_t size = (size_t)source->numel * wk_dtype_size(source->dtype);
+    if (size >= LEAST_SIZE && wk_is_gapless(source))
+        wk_file_done_with(wk_held(source->storage->blob), wk_data(source), size);
+}
+
 static wick_status make_shared_pack(wick_ctx *cx, pack_register *packs,
                                     const wk_pack_request *request, const pack_key *key,
                                     shared_pack **out) {
@@ -120,6 +131,8 @@ static wick_status make_shared_pack(wick_ctx *cx, pack_register *packs,
     pack->key_count = key->count;
     memcpy(pack->key, key->words, key_bytes(key));
     wick_status st = request->pack(cx, request, pack->packed);
+    for (int i = 0; i < WK_PACK_SOURCES; i++)
+        if (request->sources[i]) forget_pages(request->sources[i]);
     shared_pack *earlier = st ? NULL : find_or_list(packs, key, pack); /* another thread's */
     if (st || earlier) wk_shared_release(&pack->shared);
     *out = earlier ? earlier : pack;
