@@ -276,6 +276,11 @@ WK_OP(tensordot,
     return tensordot(cx, arg, lists, out);
 }
 
+WK_OP_OUT(tensordot,
+          "aten::tensordot.out(Tensor self, Tensor other, int[] dims_self, int[] dims_other, *, "
+          "Tensor(a!) out) -> Tensor(a!)",
+          .variant = WK_FORM_SAME_DTYPE);
+
 WK_OP(inner, "aten::inner(Tensor self, Tensor other) -> Tensor") {
     const wk_tensor *a = wk_as_tensor(arg[0]), *b = wk_as_tensor(arg[1]);
     wk_ints last = {a->rank && b->rank, {-1}};
