@@ -30,14 +30,21 @@ static wick_status can_leave_out(const wk_call *call, size_t argument, bool *out
     return wk_call_passes(call, argument, value, out);
 }
 
+/* The runtime fills in no defaults for its upgraders, nor for the operators that it has built in.
+ */
+static bool gets_no_defaults(const wk_call *call) {
+    return wk_is_upgraded(call->analysis->port->model->file_version, call->name) ||
+           strcmp(call->name, WK_RAISE_OPERATOR) == 0 ||
+           strcmp(call->name, "aten::to.prim_dtype") == 0;
+}
+
 static wick_status fit_call(wk_assembler *code, const wk_call *call) {
     size_t positional = call->positional;
     for (bool is_spare = true; is_spare && positional > call->target_positional;) {
         WK_CHECK(can_leave_out(call, positional - 1, &is_spare));
         positional -= is_spare;
     }
-    /* PyTorch's upgraders get the arguments as they were pushed, without defaults. */
-    bool needs_all = wk_is_upgraded(call->analysis->port->model->file_version, call->name);
+    bool needs_all = gets_no_defaults(call);
     for (size_t i = positional; i < call->target_positional; i++)
         if (needs_all || !wk_call_keeps_default(call, i)) positional = i + 1;
     return wk_put_call_with(code, call, positional);

@@ -101,6 +101,13 @@ WK_TEST(what_a_release_lacks_still_runs_in_wick) {
     wk_test_context_end(cx);
 }
 
+static int count_of(const wk_flat_function *function, const char *name) {
+    for (size_t i = 0; i < function->operators.count; i++)
+        if (strcmp(function->operators.items[i].name, name) == 0)
+            return function->operators.items[i].count;
+    return -1;
+}
+
 WK_TEST(an_old_file_gains_the_counts_that_a_new_release_needs) {
     wick_ctx *cx = wk_test_context();
     wk_bytecode model = {0};
@@ -109,7 +116,12 @@ WK_TEST(an_old_file_gains_the_counts_that_a_new_release_needs) {
     assert_int_equal(count_reasons(cx, &model, WK_PYTORCH_1_8), 0);
     assert_int_not_equal(count_reasons(cx, &model, WK_PYTORCH_NEWEST), 0);
     wk_bytecode_free(cx, &model);
-    assert_same_results(cx, backport(cx, original, 0, "2.14"), "mobile-by-1.8");
+    const wk_string *ported = backport(cx, original, 0, "2.14");
+    assert_same_results(cx, ported, "mobile-by-1.8");
+    read_flat(cx, ported, &model);
+    assert_int_equal(count_reasons(cx, &model, WK_PYTORCH_NEWEST), 0);
+    assert_int_equal(count_of(model.functions.items[0], "prim::RaiseException"), 2);
+    wk_bytecode_free(cx, &model);
     wk_test_context_end(cx);
 }
 
