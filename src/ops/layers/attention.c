@@ -29,8 +29,11 @@ static char *row_at(const wk_attention *a, const wk_tensor *tensor, size_t head,
            row * row_stride(tensor) * wk_dtype_size(tensor->dtype);
 }
 
-static void scores_to_probabilities(const blocks *b, const wk_product *scores, size_t head,
-                                    size_t first_row) {
+/* Turns scores into weights for the values, and gives the factor that each row of the result then
+ * needs. It is shorter than a row of weights, so they are scaled only if they are wanted as such.
+ */
+static void weigh_scores(const blocks *b, const wk_product *scores, size_t head, size_t first_row,
+                         double *factors) {
     const wk_attention *a = b->attention;
     size_t size = wk_dtype_size(scores->dtype);
     const char *mask = row_at(a, a->mask, head, first_row);
@@ -38,13 +41,16 @@ static void scores_to_probabilities(const blocks *b, const wk_product *scores, s
         char *row = (char *)scores->c + i * scores->c_stride * size;
         wk_rows seen = {b->isa, scores->dtype, scores->columns};
         if (a->causal) seen.length = WK_MIN(seen.length, first_row + i + 1);
-        wk_row_map map = {.scale = a->scale,
-                          .bias = mask ? mask + i * row_stride(a->mask) * size : NULL};
-        wk_row_rescale(&seen, row, row, &map);
-        wk_row_softmax(&seen, row, row, a->softmax);
-        if (a->dropout) {
-            map = (wk_row_map){.scale = 1, .weight = row_at(a, a->dropout, head, first_row + i)};
-            wk_row_rescale(&seen, row, row, &map);
+        if (mask)
+            wk_row_rescale(
+                &seen, row, row,
+                &(wk_row_map){.scale = 1, .bias = mask + i * row_stride(a->mask) * size});
+        factors[i] = wk_row_exponentials(&seen, row, row, a->softmax);
+        if (a->probabilities || a->dropout) {
+            wk_row_rescale(&seen, row, row,
+                           &(wk_row_map){.scale = factors[i],
+                                         .weight = row_at(a, a->dropout, head, first_row + i)});
+            factors[i] = 1;
         }
         memset(row + wk_row_size(&seen), 0, (scores->columns - seen.length) * size);
     }
@@ -82,7 +88,9 @@ static void attend_block(const blocks *b, size_t head, size_t row, size_t thread
     if (a->causal)
         scores.columns = WK_MIN(scores.columns, wk_round_up(row + scores.rows, WK_PANEL));
     wk_product_alone(b->isa, &scores);
-    scores_to_probabilities(b, &scores, head, row);
+    double factors[BLOCK_ROWS];
+    char *result = row_at(a, a->result, head, row);
+    weigh_scores(b, &scores, head, row, factors);
     weigh_values(b, (wk_product){.dtype = scores.dtype,
                                  .rows = scores.rows,
                                  .columns = b->values.columns,
@@ -90,22 +98,33 @@ static void attend_block(const blocks *b, size_t head, size_t row, size_t thread
                                  .a = scores.c,
                                  .a_stride = scores.c_stride,
                                  .packed = b->values_room + thread * b->values_size,
-                                 .c = row_at(a, a->result, head, row),
+                                 .c = result,
                                  .c_stride = row_stride(a->result)});
+    wk_rows results = {b->isa, scores.dtype, b->values.columns};
+    for (size_t i = 0; i < scores.rows; i++) {
+        char *line = result + i * row_stride(a->result) * wk_dtype_size(scores.dtype);
+        wk_row_rescale(&results, line, line, &(wk_row_map){.scale = factors[i]});
+    }
+}
+
+/* The keys take the scale, since there are fewer of them than scores. */
+static void pack_head(const blocks *b, size_t head, size_t thread) {
+    const wk_attention *a = b->attention;
+    wk_factor keys = b->keys, values = b->values;
+    char *packed_keys = b->keys_room + thread * b->keys_size;
+    keys.data = wk_matrix_at(a->key, a->result, head);
+    values.data = wk_matrix_at(a->value, a->result, head);
+    wk_factor_pack(&keys, packed_keys);
+    wk_factor_pack(&values, b->values_room + thread * b->values_size);
+    wk_rows all_keys = {b->isa, keys.dtype, wk_factor_width(&keys) * keys.depth};
+    wk_row_rescale(&all_keys, packed_keys, packed_keys, &(wk_row_map){.scale = a->scale});
 }
 
 static void attend_blocks(const void *job, size_t first, size_t end, size_t thread) {
     const blocks *b = job;
-    const wk_attention *a = b->attention;
-    wk_factor keys = b->keys, values = b->values;
     for (size_t item = first; item < end; item++) {
         size_t head = item / b->count, block = item % b->count;
-        if (item == first || block == 0) {
-            keys.data = wk_matrix_at(a->key, a->result, head);
-            values.data = wk_matrix_at(a->value, a->result, head);
-            wk_factor_pack(&keys, b->keys_room + thread * b->keys_size);
-            wk_factor_pack(&values, b->values_room + thread * b->values_size);
-        }
+        if (item == first || block == 0) pack_head(b, head, thread);
         attend_block(b, head, block * BLOCK_ROWS, thread);
     }
 }

@@ -119,7 +119,8 @@ static void convolve_block(const blocks *b, size_t first_tile, size_t panel, siz
                     .columns = b->outputs,
                     .depth = b->inputs,
                     .a_stride = b->inputs,
-                    .c_stride = b->outputs};
+                    .c_stride = b->outputs,
+                    .flushed = true};
     for (size_t i = 0; i < gemm.rows; i++)
         transform_tile(b, corner_of(b, first_tile + i), points + i * b->inputs);
     for (size_t point = 0; point < WK_TILE_POINTS; point++) {

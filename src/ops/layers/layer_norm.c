@@ -63,7 +63,7 @@ static wick_status normalize(wick_ctx *cx, const request *r, slices *s, wk_tenso
     s->rows.isa = cx->isa;
     WK_CHECK(wk_floating_dtype(cx, input->dtype, &s->rows.dtype));
     wick_dtype dtype = s->rows.dtype;
-    WK_CHECK((s->groups ? wk_to_channels_first : wk_dense)(cx, input, dtype, &dense));
+    WK_CHECK((input->rank > 1 ? wk_to_channels_first : wk_dense)(cx, input, dtype, &dense));
     WK_CHECK(wk_dense_data(cx, r->parameters[0], dtype, &s->weight));
     WK_CHECK(wk_dense_data(cx, r->parameters[1], dtype, &s->bias));
     WK_CHECK(wk_empty(cx, dtype, input->rank, input->sizes, &results[0]));

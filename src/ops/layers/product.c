@@ -8,9 +8,8 @@
 #include "kernels/transpose.h"
 
 wick_status wk_factor_size(wick_ctx *cx, const wk_factor *factor, size_t count, size_t *out) {
-    size_t columns = factor->columns, size;
-    if (factor->dtype == WICK_F32) columns = wk_round_up(columns, WK_PANEL);
-    WK_REQUIRE(wk_checked_mul(columns, factor->depth, &size) &&
+    size_t size;
+    WK_REQUIRE(wk_checked_mul(wk_factor_width(factor), factor->depth, &size) &&
                    wk_checked_mul(size, wk_dtype_size(factor->dtype), &size) &&
                    wk_checked_add(size, WK_ALIGNMENT - 1, &size) &&
                    wk_checked_mul(size / WK_ALIGNMENT * WK_ALIGNMENT, count, out),

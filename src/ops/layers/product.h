@@ -15,6 +15,10 @@ typedef struct wk_factor {
     size_t depth_stride, column_stride;
 } wk_factor;
 
+/* Its columns once it is packed. */
+static inline size_t wk_factor_width(const wk_factor *factor) {
+    return factor->dtype == WICK_F32 ? wk_round_up(factor->columns, WK_PANEL) : factor->columns;
+}
 /* The bytes of `count` packed factors of this dtype and these sizes. Each is aligned. */
 wick_status wk_factor_size(wick_ctx *cx, const wk_factor *factor, size_t count, size_t *out);
 /* Packs it as the rows from `first` on of a factor that is `total_depth` deep. */

@@ -55,16 +55,19 @@ static double sum_exponentials(const wk_rows *rows, const void *x, void *y, doub
     return sum;
 }
 
-void wk_row_softmax(const wk_rows *rows, const void *x, void *y, wk_softmax_kind kind) {
+double wk_row_exponentials(const wk_rows *rows, const void *x, void *y, wk_softmax_kind kind) {
     double peak = row_peak(rows, x);
-    if (kind == WK_SAFE_SOFTMAX && peak == -INFINITY) {
-        memset(y, 0, wk_row_size(rows));
-    } else if (kind == WK_LOG_SOFTMAX) {
-        double sum = sum_exponentials(rows, x, NULL, peak);
+    if (kind != WK_SAFE_SOFTMAX || peak != -INFINITY) return 1 / sum_exponentials(rows, x, y, peak);
+    memset(y, 0, wk_row_size(rows));
+    return 1;
+}
+
+void wk_row_softmax(const wk_rows *rows, const void *x, void *y, wk_softmax_kind kind) {
+    if (kind == WK_LOG_SOFTMAX) {
+        double peak = row_peak(rows, x), sum = sum_exponentials(rows, x, NULL, peak);
         wk_row_rescale(rows, x, y, &(wk_row_map){.centre = peak, .scale = 1, .shift = -log(sum)});
     } else {
-        double sum = sum_exponentials(rows, x, y, peak);
-        wk_row_rescale(rows, y, y, &(wk_row_map){.scale = 1 / sum});
+        wk_row_rescale(rows, y, y, &(wk_row_map){.scale = wk_row_exponentials(rows, x, y, kind)});
     }
 }
 

@@ -32,7 +32,9 @@ typedef enum wk_softmax_kind {
     WK_SAFE_SOFTMAX /* a row that is all minus infinity gives zeros, not NaN */
 } wk_softmax_kind;
 
-/* `y` may be `x`. */
+/* A softmax but for its last step: returns the factor that `y` is still to be multiplied by. Here
+ * and below, `y` may be `x`. */
+double wk_row_exponentials(const wk_rows *rows, const void *x, void *y, wk_softmax_kind kind);
 void wk_row_softmax(const wk_rows *rows, const void *x, void *y, wk_softmax_kind kind);
 
 /* torch.layer_norm over the last dimension. */
