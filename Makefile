@@ -1,7 +1,7 @@
 # Short cuts that also install missing Debian packages. The build itself is CMake's.
 BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
-BUILD_PACKAGES = cmake gcc libc6-dev zlib1g-dev libjson-c-dev libsndfile1-dev
+BUILD_PACKAGES = cmake gcc libc6-dev zlib1g-dev libjson-c-dev libsndfile1-dev libstb-dev
 TEST_PACKAGES = g++ libcmocka-dev python3-pytest
 MAKEFLAGS += --no-print-directory
 

@@ -45,7 +45,8 @@ typedef struct cli_command {
 } cli_command;
 
 extern const cli_command cli_run_command, cli_inspect_command, cli_bench_command;
-extern const cli_command cli_convert_command, cli_backport_command, cli_check_command;
+extern const cli_command cli_convert_command, cli_backport_command, cli_check_command,
+    cli_ops_command;
 
 /* The exit status after a function that was given --for-pytorch, which may name no release
  * (backport.c). */

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "image.h"
 #include "literal.h"
 
 int cli_call_new(const char *method, size_t count, cli_call *out) {
@@ -42,10 +43,13 @@ static int open_regular(const cli *run, const char *path, const char *name, cli_
                         wick_value *out) {
     wick_status st = wick_values_load(run->cx, path, out);
     if (!st) return CLI_OK;
+    bool is_image = false;
+    if (st == WICK_EFORMAT) CLI_CHECK(cli_image_read(run, path, name, &is_image, out));
+    if (is_image) return CLI_OK;
     int descriptor = st == WICK_EFORMAT ? open(path, O_RDONLY) : -1;
     if (descriptor >= 0) CLI_CHECK(cli_audio_open(descriptor, name, audio));
     if (audio->file) return CLI_OK;
-    return cli_failf("%s\n  An argument's file is audio, .npy, or saved by torch.save.",
+    return cli_failf("%s\n  An argument's file is an image, audio, .npy, or saved by torch.save.",
                      wick_error(run->cx));
 }
 
@@ -146,8 +150,7 @@ static void warn_of_other_rate(const reader *r, const char *name, wick_value val
     for (size_t i = 0; i < sizeof rate_names / sizeof *rate_names; i++)
         if (strcmp(name, rate_names[i]) == 0 && rate != r->last_audio.rate)
             cli_notef("warning: %s is %" PRId64 ", but %s has %d Hz, and wick doesn't resample; "
-                                                "convert the file, as in: sox IN -r %" PRId64
-                      " OUT",
+                      "convert the file, as in: sox IN -r %" PRId64 " OUT",
                       name, rate, r->last_audio.name, r->last_audio.rate, rate);
 }
 

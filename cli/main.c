@@ -7,13 +7,8 @@
 #include "cli.h"
 
 static const cli_command *const commands[] = {
-    &cli_run_command,
-    &cli_inspect_command,
-    &cli_convert_command,
-    &cli_backport_command,
-    &cli_check_command,
-    &cli_bench_command,
-    NULL,
+    &cli_run_command,   &cli_inspect_command, &cli_convert_command, &cli_backport_command,
+    &cli_check_command, &cli_bench_command,   &cli_ops_command,     NULL,
 };
 
 static void show_overview(FILE *stream) {

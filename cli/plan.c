@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "image.h"
+
 int cli_plan_check(const cli *run) {
     int64_t chunk = 0;
     CLI_CHECK(cli_option_int(run, "chunk", 1, INT32_MAX, &chunk));
@@ -13,7 +15,7 @@ int cli_plan_check(const cli *run) {
                                  "goes without ARG, --method and --chunk");
     if (chunk && run->word_count < 2)
         return cli_misusedf(run, "--chunk needs an argument to stream, such as an audio file");
-    return CLI_OK;
+    return cli_image_check(run);
 }
 
 static int open_recorded(const cli *run, const char *path, cli_plan *plan) {

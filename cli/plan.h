@@ -4,12 +4,18 @@
 
 #include "inputs.h"
 
-#define CLI_PLAN_OPTIONS                                                                           \
-    {"method", "NAME", "the method to call (forward)", 'm'},                                       \
-        {"chunk", "N", "stream the first argument, N samples a call"},                             \
-        {"mono", NULL, "average the channels of audio"}, {                                         \
-        "calls", "FILE", "make the calls that a torch.save file lists"                             \
-    }
+// clang-format off
+#define CLI_PLAN_OPTIONS \
+    {"method", "NAME", "the method to call (forward)", 'm'}, \
+    {"calls", "FILE", "make the calls that a torch.save file lists"}, \
+    {"chunk", "N", "stream the first argument, N samples a call"}, \
+    {"mono", NULL, "average the channels of audio"}, \
+    {"size", "N|WxH", "resize an image: its shorter side, or both"}, \
+    {"crop", "N|WxH", "then keep its centre"}, \
+    {"gray", NULL, "give an image one channel, not red, green and blue"}, \
+    {"mean", "M[,M,M]", "subtract from an image's levels, 0 to 1; or 'imagenet'"}, \
+    {"std", "S[,S,S]", "then divide by; or 'imagenet'"}
+// clang-format on
 
 typedef struct cli_plan {
     bool is_recorded;

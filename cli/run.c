@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "plan.h"
+#include "top.h"
 
 static bool same_layout(const wick_view *a, const wick_view *b) {
     return a->dtype == b->dtype && a->rank == b->rank &&
@@ -50,8 +51,10 @@ static int save(const cli *run, const cli_plan *plan, wick_value model, wick_val
 }
 
 /* A later call may change what this one returned, so what is kept is a copy. */
-static int deliver(const cli *run, const cli_plan *plan, wick_value result, wick_value results) {
+static int deliver(const cli *run, const cli_plan *plan, wick_value result, wick_value labels,
+                   wick_value results) {
     wick_value copy;
+    if (cli_has_option(run, "top")) return cli_print_top(run, result, labels);
     if (!cli_has_option(run, "output"))
         return cli_print(run, result,
                          cli_has_option(run, "json") ? CLI_JSON
@@ -63,7 +66,8 @@ static int deliver(const cli *run, const cli_plan *plan, wick_value result, wick
 }
 
 static int follow(const cli *run, cli_plan *plan, wick_value model) {
-    wick_value results;
+    wick_value results, labels = wick_none();
+    CLI_CHECK(cli_read_labels(run, model, &labels));
     CLI_CHECK(cli_plan_open(run, model, plan));
     CLI_CALL(run, wick_list(run->cx, 0, NULL, &results));
     for (bool more = true; more;) {
@@ -73,7 +77,7 @@ static int follow(const cli *run, cli_plan *plan, wick_value model) {
         more = call.method != NULL;
         if (!status && more)
             status = cli_make_call(run, plan, plan->made - 1, model, &call, &result);
-        if (!status && more) status = deliver(run, plan, result, results);
+        if (!status && more) status = deliver(run, plan, result, labels, results);
         wick_release(run->cx, result);
         cli_call_free(run, &call);
         CLI_CHECK(status);
@@ -85,6 +89,7 @@ static int run_model(cli *run) {
     wick_value model;
     cli_plan plan = {0};
     CLI_CHECK(cli_plan_check(run));
+    CLI_CHECK(cli_top_check(run));
     CLI_CALL(run, wick_load(run->cx, run->words[0], &model));
     int status = follow(run, &plan, model);
     cli_plan_close(run, &plan);
@@ -95,11 +100,13 @@ const cli_command cli_run_command = {
     "run",
     "MODEL [ARG...]",
     "call a model, once or on a stream",
-    "Calls a method of the model and prints the result. An ARG is a file (audio, .npy, or from\n"
-    "torch.save), a literal such as 16000, True or [[0.5, 1.0]], or name=ARG. Audio becomes a\n"
-    "float32 tensor [channels, samples] at its own rate: nothing is resampled. With --chunk,\n"
-    "each call's numbers make one line.",
+    "Calls a method of the model and prints the result. An ARG is a file (audio, an image, .npy,\n"
+    "or from torch.save), a literal such as 16000, True or [[0.5, 1.0]], or name=ARG. Audio\n"
+    "becomes a float32 tensor [channels, samples] at its own rate: nothing is resampled. An image\n"
+    "becomes [1, channels, height, width]. With --chunk, each call's numbers make one line.",
     "  wick run silero_vad.jit speech.wav 16000 --chunk 512\n"
+    "  wick run resnet18.pt2 cat.jpg --size 256 --crop 224 --mean imagenet --std imagenet \\\n"
+    "      --top 5 --labels classes.txt\n"
     "  wick run policy.pt observation.npy -o action.npy\n"
     "  wick run model.ptl '[[0.5, 1.0]]' scale=2.0 --method predict --json\n"
     "  wick run model.pt --calls calls.pt -o results.pt\n",
@@ -108,6 +115,9 @@ const cli_command cli_run_command = {
     (const cli_option[]){
         CLI_PLAN_OPTIONS,
         {"output", "FILE", "save the result as .npy, .npz, .safetensors or torch.save", 'o'},
+        {"top", "K", "print the K highest scores, with their classes"},
+        {"labels", "FILE", "their names, one a line; or an extra file of the model"},
+        {"softmax", NULL, "turn those scores into probabilities"},
         {"json", NULL, "print each result as a line of JSON"},
         {0}},
     run_model};

@@ -261,6 +261,30 @@ WICK_API wick_status wick_tensor_read(wick_ctx *cx, wick_value tensor, wick_dtyp
  * marks as conjugated or negated: wick_tensor_convert gives its elements. */
 WICK_API wick_status wick_tensor_view(wick_ctx *cx, wick_value tensor, wick_view *out);
 
+/* The elements of a row-major tensor of that dtype, for writing. Finish before the tensor is next
+ * used, and ask again for each change, so that nothing derived from it goes stale. */
+WICK_API wick_status wick_tensor_write(wick_ctx *cx, wick_value tensor, wick_dtype dtype,
+                                       void **out);
+
+/* ---- Operators ---- */
+
+/* A list of the schemas of this build's operators, and then of those registered in the context. */
+WICK_API wick_status wick_operators(wick_ctx *cx, wick_value *out);
+
+/* `arguments` are those of the schema, defaults filled in and kinds checked. `results` has a None
+ * for each of its results, and wick takes over what is stored there, also on failure. It may use
+ * `cx`, which is the context of the call. */
+typedef wick_status wick_operator(wick_ctx *cx, void *user, size_t count,
+                                  const wick_value *arguments, wick_value *results);
+
+/* Adds an operator by its schema, such as "acme::scale(Tensor x, float by=2.0) -> Tensor", for the
+ * models that the context loads from now on, and their clones; `user` must outlive those. A tensor
+ * that it changes must be marked as in "Tensor(a!) x". Calls of it are never folded or removed. */
+WICK_API wick_status wick_register_operator(wick_ctx *cx, const char *schema, wick_operator *run,
+                                            void *user);
+/* Sets the context's message and returns `status`, for an operator that fails. */
+WICK_API wick_status wick_fail(wick_ctx *cx, wick_status status, const char *message);
+
 /* ---- Models ---- */
 
 /* The format is recognised by content. A regular file is mapped, and must not be changed while the

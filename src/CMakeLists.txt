@@ -4,11 +4,8 @@ find_path(JSON_C_INCLUDE_DIR json-c/json.h REQUIRED)
 find_library(JSON_C_LIBRARY json-c REQUIRED)
 set(dependencies ZLIB::ZLIB ${JSON_C_LIBRARY} Threads::Threads m)
 
-# kernels/ compiles its files once for each instruction set, and lists the results here.
-set(WICK_KERNEL_OBJECTS "")
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/kernels/CMakeLists.txt)
-  add_subdirectory(kernels)
-endif()
+# kernels/ compiles its files once for each instruction set, and sets WICK_KERNEL_OBJECTS.
+add_subdirectory(kernels)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   base/*.c value/*.c format/*.c ir/*.c ops/*.c passes/*.c import/*.c mobile/*.c vm/*.c api/*.c)

@@ -35,3 +35,8 @@ if(WICK_CLI AND NOT CMAKE_CROSSCOMPILING)
   add_test(NAME cli COMMAND ${PYTEST} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
   set_tests_properties(cli PROPERTIES ENVIRONMENT "WICK=$<TARGET_FILE:wick>;PYTHONDONTWRITEBYTECODE=1")
 endif()
+
+if(TARGET custom_operator)
+  add_test(NAME example_custom_operator COMMAND custom_operator ${CMAKE_CURRENT_SOURCE_DIR}/data/custom.pt)
+  set_tests_properties(example_custom_operator PROPERTIES PASS_REGULAR_EXPRESSION "^12\n-1\n$")
+endif()

@@ -109,6 +109,14 @@ wick_status wick_tensor_view(wick_ctx *cx, wick_value tensor, wick_view *out) {
     return WICK_OK;
 }
 
+wick_status wick_tensor_write(wick_ctx *cx, wick_value tensor, wick_dtype dtype, void **out) {
+    wick_view view;
+    WK_CHECK(wick_tensor_read(cx, tensor, dtype, &view));
+    WK_CHECK(wk_tensor_write(cx, wk_as_tensor(tensor)));
+    *out = wk_data(wk_as_tensor(tensor));
+    return WICK_OK;
+}
+
 wick_status wick_tensor_read(wick_ctx *cx, wick_value tensor, wick_dtype dtype, wick_view *out) {
     wick_view view;
     WK_CHECK(wk_dtype_from_code(cx, dtype, &dtype));

@@ -17,17 +17,18 @@ struct wick_ctx {
     struct {
         wick_value *items;
         size_t count, capacity;
-    } temporaries;         /* see value/value.h */
-    struct wk_hold *holds; /* every reference from this context to something shared */
-    struct wk_seq *doomed; /* dead containers whose items have yet to be released */
-    bool releasing;        /* whether a caller further up is working through `doomed` */
-    uint64_t clock;        /* the last stamp given to a storage */
-    wk_isa isa;            /* indexes the kernels' tables */
-    int threads;           /* at least 1 */
-    struct wk_team *team;  /* NULL for one thread */
-    uint64_t random_state; /* WICK_SEED sets it; ops/math/random.h advances it */
-    bool grad_enabled;     /* only models read it; false when a call starts */
-    int64_t steps_left;    /* of WICK_MAX_STEPS, in the running call */
+    } temporaries;                   /* see value/value.h */
+    struct wk_hold *holds;           /* every reference from this context to something shared */
+    struct wk_seq *doomed;           /* dead containers whose items have yet to be released */
+    bool releasing;                  /* whether a caller further up is working through `doomed` */
+    uint64_t clock;                  /* the last stamp given to a storage */
+    struct wk_custom_op *custom_ops; /* see ir/schema.h */
+    wk_isa isa;                      /* indexes the kernels' tables */
+    int threads;                     /* at least 1 */
+    struct wk_team *team;            /* NULL for one thread */
+    uint64_t random_state;           /* WICK_SEED sets it; ops/math/random.h advances it */
+    bool grad_enabled;               /* only models read it; false when a call starts */
+    int64_t steps_left;              /* of WICK_MAX_STEPS, in the running call */
     atomic_bool cancelled;
     int64_t depth; /* see wk_descend */
     int64_t options[WK_OPTION_COUNT];

@@ -1,4 +1,4 @@
-/* The parser of schemas. Its input is wick's own text, never a file's. */
+/* The parser of schemas. Its input comes from wick or its caller, never from a file. */
 #include "ir/schema.h"
 
 #include <stdlib.h>
@@ -183,15 +183,13 @@ static wick_status parse_params(parser *p, bool bracketed, const wk_param **out,
     return wk_arena_copy(p->cx, p->arena, params, *count, sizeof *params, out);
 }
 
-/* The length of "aten::add" in "aten::add.Tensor(...". A class's name before the :: may hold dots.
- */
-static size_t base_name_length(const char *text) {
+size_t wk_schema_name_length(const char *text) {
     size_t space = strcspn(text, ":(");
     return space + strcspn(text + space, ".(");
 }
 
 static wick_status parse_names(parser *p, wk_schema *schema) {
-    size_t full = strcspn(p->text, "("), base = base_name_length(p->text);
+    size_t full = strcspn(p->text, "("), base = wk_schema_name_length(p->text);
     WK_CHECK(wk_arena_text(p->cx, p->arena, p->text, full, &schema->full_name));
     WK_CHECK(wk_arena_text(p->cx, p->arena, p->text, base, &schema->name));
     schema->overload = schema->full_name + WK_MIN(base + 1, full);
@@ -319,51 +317,4 @@ wick_status wk_param_default(wick_ctx *cx, const wk_param *param, wick_value *ou
     else
         *out = list;
     return st;
-}
-
-/* ---- This build's operators ---- */
-
-static int compare_name(const wk_op *op, const char *name, size_t length) {
-    size_t own = base_name_length(op->schema);
-    int order = memcmp(op->schema, name, WK_MIN(own, length));
-    return order ? order : (own > length) - (own < length);
-}
-
-static size_t first_not_below(const char *name, size_t length) {
-    size_t low = 0, high = wk_op_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_name(wk_op_table[middle], name, length) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-wick_status wk_schemas_overloads(wick_ctx *cx, wk_schemas *schemas, const char *name, size_t length,
-                                 const wk_schema **out) {
-    const wk_schema *first = wk_map_get(&schemas->by_name, name, length), **link = &first;
-    if (!first) {
-        for (size_t i = first_not_below(name, length);
-             i < wk_op_count && compare_name(wk_op_table[i], name, length) == 0; i++) {
-            wk_schema *schema;
-            WK_CHECK(wk_schema_parse(cx, schemas->by_name.arena, wk_op_table[i]->schema, &schema));
-            schema->op = wk_op_table[i];
-            if (schema->op->flags & WK_OP_SPARSE)
-                ((wk_param *)schema->arguments)->kinds |= 1u << WICK_RECORD;
-            *link = schema;
-            link = &schema->next_overload;
-        }
-        if (first) WK_CHECK(wk_map_set(cx, &schemas->by_name, first->name, length, first));
-    }
-    *out = first;
-    return WICK_OK;
-}
-
-wick_status wk_schemas_find(wick_ctx *cx, wk_schemas *schemas, const char *full_name,
-                            const wk_schema **out) {
-    WK_CHECK(wk_schemas_overloads(cx, schemas, full_name, base_name_length(full_name), out));
-    while (*out && strcmp((*out)->full_name, full_name) != 0) *out = (*out)->next_overload;
-    return WICK_OK;
 }

@@ -18,7 +18,8 @@ enum {
      * mode), so it is never folded or removed. An operator with no results needs no flag. */
     WK_OP_EFFECT = 1,
     WK_OP_RAISES = 2, /* it never returns; its message is the model's own, and gets no prefix */
-    WK_OP_SPARSE = 4  /* its first argument may also be a record, as a sparse tensor is */
+    WK_OP_SPARSE = 4, /* its first argument may also be a record, as a sparse tensor is */
+    WK_OP_CUSTOM = 8  /* it starts a wk_custom_op, whose results may alias anything it is given */
 };
 
 typedef struct wk_op {
@@ -33,6 +34,14 @@ typedef struct wk_op {
  * The build generates it. */
 extern const wk_op *const wk_op_table[];
 extern const size_t wk_op_count;
+
+/* One that wick_register_operator added to a context. */
+typedef struct wk_custom_op {
+    wk_op op;
+    wick_operator *run;
+    void *user;
+    struct wk_custom_op *next;
+} wk_custom_op;
 
 /* An argument or a result. */
 typedef struct wk_param {
@@ -64,6 +73,8 @@ typedef struct wk_schema {
 } wk_schema;
 
 wick_status wk_schema_parse(wick_ctx *cx, wk_arena *arena, const char *text, wk_schema **out);
+/* The length of "aten::add" in "aten::add.Tensor(...". A class before the :: may hold dots. */
+size_t wk_schema_name_length(const char *text);
 /* Makes the default of an argument that has one. */
 wick_status wk_param_default(wick_ctx *cx, const wk_param *param, wick_value *out);
 

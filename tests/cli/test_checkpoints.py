@@ -185,7 +185,9 @@ def test_long_work_shows_a_bar_on_a_terminal(wick, tmp_path):
 
 def test_an_interrupted_conversion_leaves_nothing(wick, tmp_path):
     write_large_npy(tmp_path / "in", 4_000_000_000)
-    with subprocess.Popen([wick.binary, "convert", tmp_path / "in", tmp_path / "out.pt"]) as process:
+    with subprocess.Popen(
+        [wick.binary, "convert", tmp_path / "in", tmp_path / "out.pt"]
+    ) as process:
         while process.poll() is None and not any(f.stat().st_size for f in tmp_path.glob(".*")):
             time.sleep(0.001)
         process.terminate()

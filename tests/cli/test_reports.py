@@ -8,7 +8,7 @@ def test_every_command_has_help_with_examples(wick):
     commands = re.findall(r"^  (\w+)  ", wick("--help").stdout, re.MULTILINE)
     assert {"run", "inspect", "bench"} <= set(commands)
     for command in commands:
-        assert f"Examples:\n  wick {command} " in wick(command, "--help").stdout
+        assert f"Examples:\n  wick {command}" in wick(command, "--help").stdout
     assert "no command 'walk'" in wick("walk", status=2).stderr
 
 
@@ -38,3 +38,10 @@ def test_bench_counts_passes_calls_and_operators(wick):
     assert 0 < report["min_us"] <= report["median_us"] <= report["p99_us"]
     assert {row["operator"]: row["calls"] for row in report["profile"]}["aten::add.int"] == 4
     assert "5 passes of 2 calls" in wick(*words).stdout
+
+
+def test_ops_lists_names_or_schemas(wick):
+    assert " lstm(2) " in wick("ops").stdout.replace("\n", " ")
+    assert wick("ops", "aten::lstm_cell").stdout.startswith("aten::lstm_cell(Tensor input, ")
+    assert "aten::relu(Tensor self) -> Tensor" in json.loads(wick("ops", "--json").stdout)
+    assert "'warp'" in wick("ops", "warp", status=1).stderr

@@ -101,6 +101,10 @@ class Tools(nn.Module):
         return audio.abs().mean(1)
 
     @torch.jit.export
+    def channel_means(self, image: Tensor) -> Tensor:
+        return image.mean([2, 3])
+
+    @torch.jit.export
     def clear(self, x: Tensor) -> Tensor:
         return x.zero_()
 
