@@ -2,16 +2,18 @@
  *
  *     call_operators                  prints the schema of every operator
  *     call_operators CALLS.pt OUT.pt  makes a list of calls, each a tuple (overload, arguments)
+ *     call_operators CALLS.pt         the same, but keeps no answers
  *
  * For each call it saves the error's message, or a tuple of the results, the arguments that the
  * schema writes, and whether a result shares memory with an argument. It names each call on
- * standard output first, so that a crash can be traced. */
+ * standard output first, so that a crash or a hang can be traced. */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "ops/op.h"
 #include "support/context.h"
 
-enum { MAX_RESULTS = 8 };
+enum { MAX_RESULTS = 8, MAX_SECONDS = 60, MAX_MEMORY = 256 << 20 };
 
 static bool uses_storage(wick_value value, const wk_storage *storage) {
     if (value.tag == WICK_TENSOR) return wk_as_tensor(value)->storage == storage;
@@ -29,7 +31,8 @@ static bool shares_storage(wick_value value, wick_value others) {
 
 static wick_value answer(wick_ctx *cx, const wk_schema *schema, wick_value arguments) {
     wick_value results[MAX_RESULTS], parts[3], whole;
-    if (wk_test_operator(cx, schema->full_name, wk_count(arguments), wk_items(arguments), results)) {
+    if (wk_test_operator(cx, schema->full_name, wk_count(arguments), wk_items(arguments),
+                         results)) {
         WK_ASSERT_OK(wk_string_from(cx, wick_error(cx), &whole));
         return whole;
     }
@@ -54,24 +57,27 @@ static void answer_all(wick_ctx *cx, const char *calls_path, const char *answers
         const wick_value *call = wk_items(wk_items(calls)[i]);
         const wk_schema *schema;
         printf("%zu\n", i);
+        alarm(MAX_SECONDS);
         WK_ASSERT_OK(wk_schemas_find(cx, &schemas, wk_as_string(call[0])->bytes, &schema));
         WK_ASSERT_OK(wk_list_append_owned(cx, answers, answer(cx, schema, call[1])));
+        if (!answers_path) WK_ASSERT_OK(wk_seq_resize(cx, answers, 0));
         wk_temporaries_release(cx, 0);
     }
     printf("%zu\n", wk_count(calls));
-    WK_ASSERT_OK(wick_values_save(cx, answers, answers_path));
+    if (answers_path) WK_ASSERT_OK(wick_values_save(cx, answers, answers_path));
     wk_release(cx, answers);
     wk_release(cx, calls);
     wk_arena_free(cx, &arena);
 }
 
 int main(int count, char **words) {
-    if (count != 3) {
+    if (count == 1) {
         for (size_t i = 0; i < wk_op_count; i++) puts(wk_op_table[i]->schema);
         return 0;
     }
     setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
     wick_ctx *cx = wk_test_context();
+    WK_ASSERT_OK(wick_set_option(cx, WICK_MAX_MEMORY, MAX_MEMORY));
     answer_all(cx, words[1], words[2]);
     wk_test_context_end(cx);
     return 0;

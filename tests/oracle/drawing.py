@@ -244,3 +244,49 @@ def arguments_for(schema, seed):
             value = _from_schema(draw, argument, place == 0)
         values.append(float(value) if "float" in kind and type(value) is int else value)
     return values
+
+
+FAR_INTEGERS = [2**63 - 1, -(2**63), 2**62, 2**32 + 1, 2**31, -(2**31) - 1, 2**40, -1, 0, 33]
+FAR_FLOATS = [math.nan, math.inf, -math.inf, 1e300, -1e19, 5e-324]
+RARE_DTYPES = [torch.uint16, torch.uint64, torch.float8_e4m3fn, torch.complex32]
+
+
+def _spoiled_tensor(draw, tensor):
+    style = draw.randrange(5)
+    if style == 0:
+        return torch.zeros(tensor.shape, dtype=draw.choice(RARE_DTYPES))
+    if style == 1:
+        return torch.quantize_per_tensor(torch.ones(tensor.shape), 0.5, 3, torch.quint8)
+    if style == 2:
+        sizes = [draw.choice([size, 2**19]) for size in tensor.shape[:3]]
+        sizes.insert(draw.randint(0, len(sizes)), 0)
+        return tensor.new_empty(sizes)
+    if style == 3:
+        return tensor.new_zeros(draw.choice([[], [0], [1] * 32, [*tensor.shape, 2]]))
+    far = draw.choice(FAR_INTEGERS if tensor.dtype == torch.int64 else FAR_FLOATS)
+    return torch.tensor(far).to(tensor.dtype).expand(tensor.shape).clone()
+
+
+def _spoiled(draw, value):
+    if isinstance(value, torch.Tensor):
+        return _spoiled_tensor(draw, value)
+    if isinstance(value, list) and draw.chance(0.2):
+        return draw.choice([[], value[1:], value * 2, value[:1] * 40])
+    if isinstance(value, list):
+        return [_spoiled(draw, item) if draw.chance(0.6) else item for item in value]
+    if type(value) in (int, float):
+        return draw.choice(FAR_INTEGERS if type(value) is int else FAR_FLOATS)
+    return value
+
+
+def extreme_arguments_for(schema, seed):
+    """Ordinary ones, with one or two at the limits of their types."""
+    values, draw = arguments_for(schema, seed), Draw(f"{schema} {seed}")
+    places = [
+        place
+        for place, value in enumerate(values)
+        if not isinstance(value, (bool, str, type(None)))
+    ]
+    for place in draw.sample(places, min(len(places), draw.choice([1, 1, 2]))):
+        values[place] = _spoiled(draw, values[place])
+    return values

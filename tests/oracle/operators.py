@@ -20,12 +20,12 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 sys.dont_write_bytecode = True
-os.environ["TORCH_CPP_LOG_LEVEL"] = "ERROR"
+os.environ.update(TORCH_CPP_LOG_LEVEL="ERROR", CMOCKA_TEST_ABORT="1")
 import drawing  # noqa: E402
 import judging  # noqa: E402
 import torch  # noqa: E402
 
-BATCH = 2000
+BATCH = 500
 
 
 def pytorch_operator(schema):
@@ -58,29 +58,27 @@ def short_name(schema):
     return full_name(schema).replace("aten::", "")
 
 
-def ask_wick(program, calls):
+def ask_wick(options, calls):
     """An answer for each call. Where wick crashes, the answer is an exception."""
+    if not calls:
+        return []
     with tempfile.TemporaryDirectory() as folder:
         question, answer = Path(folder, "calls.pt"), Path(folder, "answers.pt")
         torch.save(calls, question)
-        done = subprocess.run(
-            [program, question, answer],
-            capture_output=True,
-            errors="replace",
-            timeout=600,
-            env=dict(os.environ, CMOCKA_TEST_ABORT="1"),
-        )
+        words = [options.program, question] + ([] if options.extreme else [answer])
+        done = subprocess.run(words, capture_output=True, errors="replace")
         if done.returncode == 0:
-            return torch.load(answer, weights_only=False)
+            return (
+                [None] * len(calls) if options.extreme else torch.load(answer, weights_only=False)
+            )
     at = int((re.findall(r"^\d+$", done.stdout, re.M) or [len(calls)])[-1])
     if at == len(calls) and len(calls) > 1:
-        return ask_wick(program, calls[: at // 2]) + ask_wick(program, calls[at // 2 :])
+        return ask_wick(options, calls[: at // 2]) + ask_wick(options, calls[at // 2 :])
     at = min(at, len(calls) - 1)
-    crash = RuntimeError(f"wick exits with {done.returncode}: {done.stderr.strip()[:600]}")
-    before, after = (
-        ask_wick(program, part) if part else [] for part in (calls[:at], calls[at + 1 :])
+    crash = RuntimeError(
+        f"wick exits with {done.returncode}: {' '.join(done.stderr.split())[:600]}"
     )
-    return [*before, crash, *after]
+    return [*ask_wick(options, calls[:at]), crash, *ask_wick(options, calls[at + 1 :])]
 
 
 class Trial:
@@ -99,10 +97,11 @@ class Trial:
             self.faults[name].append(fault)
 
     def add(self, schema, operator):
-        first = self.options.seed
+        first, is_extreme = self.options.seed, self.options.extreme
+        arguments_for = drawing.extreme_arguments_for if is_extreme else drawing.arguments_for
         try:
             seeds = range(first, first + self.options.draws)
-            drawn = [(seed, drawing.arguments_for(operator._schema, seed)) for seed in seeds]
+            drawn = [(seed, arguments_for(operator._schema, seed)) for seed in seeds]
         except NotImplementedError as error:
             self.report(schema, f"it needs a recipe: {error}")
             return
@@ -111,21 +110,26 @@ class Trial:
         if len(self.pending) >= BATCH:
             self.flush()
 
+    def judge(self, schema, operator, arguments, answer):
+        expected = judging.call_pytorch(operator, arguments)
+        if self.options.verbose:
+            print("PyTorch:", expected)
+        self.counts["errors" if isinstance(expected, str) else "results"] += 1
+        self.accepted[schema] += not isinstance(expected, str)
+        return judging.fault_of(operator, schema, arguments, answer, expected)
+
     def flush(self):
         calls = [(full_name(schema), arguments) for schema, _, _, arguments in self.pending]
-        answers = ask_wick(self.options.program, calls) if calls else []
+        answers = ask_wick(self.options, calls)
         for (schema, operator, seed, arguments), answer in zip(self.pending, answers):
             call = f"seed {seed}, {judging.describe(arguments)}"
             if self.options.verbose:
                 print(full_name(schema), seed, arguments, "\nwick:", answer, flush=True)
-            expected = judging.call_pytorch(operator, arguments)
-            if self.options.verbose:
-                print("PyTorch:", expected)
-            self.counts["errors" if isinstance(expected, str) else "results"] += 1
-            self.accepted[schema] += not isinstance(expected, str)
             if isinstance(answer, Exception):
                 self.faults[short_name(schema)].append(f"{call}: {answer}")
-            elif fault := judging.fault_of(operator, schema, arguments, answer, expected):
+            elif self.options.extreme:
+                self.counts["calls survived"] += 1
+            elif fault := self.judge(schema, operator, arguments, answer):
                 self.report(schema, f"{call}: {fault}")
         self.pending = []
 
@@ -141,6 +145,9 @@ def parse_options():
         "--seed", type=int, default=0, help="of the first call; the others count on"
     )
     parser.add_argument("--show", type=int, default=2, help="faults to print for each overload")
+    parser.add_argument(
+        "--extreme", action="store_true", help="try limits, and only look for crashes"
+    )
     parser.add_argument("--verbose", action="store_true", help="print every call and both answers")
     return parser.parse_args()
 
@@ -160,11 +167,11 @@ def main():
         fault = schema_fault(schema, operator) if operator else "PyTorch has no such overload"
         if fault:
             trial.report(schema, fault)
-        elif not judging.is_skipped(short_name(schema)):
+        elif options.extreme or not judging.is_skipped(short_name(schema)):
             trial.add(schema, operator)
     trial.flush()
     for schema, count in trial.accepted.items():
-        if count == 0 and options.draws >= 100:
+        if count == 0 and options.draws >= 100 and not options.extreme:
             trial.report(schema, "it needs a recipe: PyTorch refuses every call")
     for name, faults in trial.faults.items():
         for fault in faults[: options.show]:
