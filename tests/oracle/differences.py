@@ -31,10 +31,11 @@ allow(
     f"True]: {ACCEPTS}setStorage",
     "with align_to_window, PyTorch may count a frame too many",
 )
+allow("quantized_(gru|lstm)", "it needs a recipe", "packed weights are not drawn")
 allow("frobenius_norm", "no such overload", "files from before PyTorch 2.0 call it")
 allow("norm", f"complex.*{ACCEPTS}Expected out tensor", "it makes its own `out` of the wrong dtype")
 allow(
-    "mode|nansum|blackman_window",
+    "mode|nansum|.*_window",
     f"{REFUSES}not implemented for complex",
     "complex only by accident",
 )
@@ -47,7 +48,11 @@ allow(
 )
 allow("angle", "the strides are", "it is always row-major here, and in PyTorch only for complex")
 allow("dequantize", "a copy|Could not run", "a plain tensor is converted, also in a list")
-allow("_choose_qparams_per_tensor", "to have dtype float32", "only float32 is ever quantized")
+allow(
+    "_choose_qparams_per_tensor",
+    "to have dtype float32|no scale fits",
+    "only finite float32 is ever quantized",
+)
 allow("_assert_tensor_metadata", "strides mismatch", "wick may choose other strides than PyTorch")
 allow("diff", rf", 0, .*{ACCEPTS}diff expects", "with n=0, wick looks at neither end")
 allow("prod", "not nan", "PyTorch's float16 products overflow on the way; wick's are in float64")

@@ -264,5 +264,5 @@ WK_ELEMENTWISE(float_power_tensor, "float_power.Tensor_Tensor", "Tensor self, Te
                float_power);
 WK_ELEMENTWISE(float_power_scalar, "float_power.Tensor_Scalar", "Tensor self, Scalar exponent",
                float_power);
-WK_ELEMENTWISE(float_power_of_scalar, "float_power.Scalar", "Scalar self, Tensor exponent",
-               float_power);
+WK_ELEMENTWISE_ROW_MAJOR(float_power_of_scalar, "float_power.Scalar",
+                         "Scalar self, Tensor exponent", float_power);

@@ -176,12 +176,6 @@ typedef struct {
     _Alignas(WIDEST_ELEMENT) char numbers[WK_MAX_INPUTS][WIDEST_ELEMENT];
 } evaluation;
 
-wick_dtype wk_operand_dtype(wick_value operand) {
-    if (operand.tag == WICK_TENSOR) return wk_as_tensor(operand)->dtype;
-    if (operand.tag == WICK_COMPLEX) return WICK_C128;
-    return operand.tag == WICK_FLOAT ? WICK_F64 : operand.tag == WICK_INT ? WICK_I64 : WICK_B8;
-}
-
 static wick_status choose_dtypes(wick_ctx *cx, evaluation *work) {
     const wk_elementwise *function = work->formula->function;
     size_t first = function->flags & WK_MASK_FIRST ? 1 : 0;

@@ -54,7 +54,9 @@ wick_status wk_evaluate(wick_ctx *cx, const wk_formula *formula, wk_tensor **out
     wk_evaluate(cx, &(wk_formula){&(function), {__VA_ARGS__}}, out)
 
 /* The dtype of a tensor, or the one that a number stands for. */
-wick_dtype wk_operand_dtype(wick_value operand);
+static inline wick_dtype wk_operand_dtype(wick_value operand) {
+    return operand.tag == WICK_TENSOR ? wk_as_tensor(operand)->dtype : wk_number_dtype(operand);
+}
 
 /* ---- Declaring operators. Schemas are given in pieces, without "aten::" ---- */
 
