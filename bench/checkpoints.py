@@ -2,8 +2,9 @@
 
     python bench/checkpoints.py build/wick [--gigabytes 5] [--folder DIR]
 
-It needs PyTorch, safetensors, and free disk for twice the size. Each figure is the best of three
-fresh processes, with the input in the page cache. The files are removed afterwards.
+It needs PyTorch, safetensors, GNU time, and free disk for twice the size. Each figure is from a
+fresh process, with the input in the page cache; wick and PyTorch take turns, and the best of three
+counts. The files are removed afterwards.
 """
 
 from __future__ import annotations
@@ -31,7 +32,6 @@ LOAD = "import sys, torch; value = torch.load(sys.argv[1], mmap=True)"
 CONVERSIONS = {
     "pt": f"{LOAD}; torch.save(value, sys.argv[2])",
     "safetensors": f"{LOAD}; import safetensors.torch as s; s.save_file(value, sys.argv[2])",
-    "npz": f"{LOAD}; import numpy; numpy.savez(sys.argv[2], **value)",
 }
 
 
@@ -44,7 +44,7 @@ class Cost:
         return f"{self.seconds:8.3f} s {self.resident_megabytes:7.1f} MB"
 
 
-def run_once(command: list[str], output: Path | None) -> Cost:
+def measure(command: list[str], output: Path | None = None) -> Cost:
     # A child's peak memory counts its parent's at the fork, so the parent is small: GNU time.
     started = time.perf_counter()
     done = subprocess.run(
@@ -59,29 +59,24 @@ def run_once(command: list[str], output: Path | None) -> Cost:
     return Cost(seconds, int(done.stderr.split()[-1]) / 1000)
 
 
-def measure(command: list[str], output: Path | None = None) -> Cost:
-    return min(run_once(command, output) for _ in range(3))
-
-
 def python(code: str, *arguments: object) -> list[str]:
     return [sys.executable, "-c", code, *map(str, arguments)]
 
 
-def compare(task: str, ours: Cost, theirs: Cost) -> None:
+def compare(task: str, wick: list[str], pytorch: list[str], output: Path | None = None) -> None:
+    turns = [(measure(wick, output), measure(pytorch, output)) for _ in range(3)]
+    ours, theirs = map(min, zip(*turns))
     ratio = theirs.seconds / ours.seconds
     print(f"{task:24} wick {ours}   PyTorch {theirs}   {ratio:6.1f} times as fast", flush=True)
 
 
-def time_large_checkpoint(wick: str, folder: Path, gigabytes: float) -> None:
-    source = folder / "large.pt"
-    subprocess.run(python(MAKE_CHECKPOINT, source, gigabytes), check=True)
-    os.sync()
+def time_large_checkpoint(wick: str, source: Path) -> None:
     print(f"checkpoint of {source.stat().st_size / 1e9:.2f} GB")
-    compare("inspect", measure([wick, "inspect", str(source)]), measure(python(LOAD, source)))
+    compare("inspect", [wick, "inspect", str(source)], python(LOAD, source))
     for suffix, code in CONVERSIONS.items():
-        target = folder / f"converted.{suffix}"
-        ours = measure([wick, "convert", str(source), str(target)], target)
-        compare(f"convert to {suffix}", ours, measure(python(code, source, target), target))
+        target = source.with_name(f"converted.{suffix}")
+        ours = [wick, "convert", str(source), str(target)]
+        compare(f"convert to {suffix}", ours, python(code, source, target), target)
 
 
 def time_many_items(wick: str, folder: Path) -> None:
@@ -100,7 +95,10 @@ def main() -> None:
     parser.add_argument("--folder", help="where to make the files (default: the temporary folder)")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
-        time_large_checkpoint(options.wick, Path(folder), options.gigabytes)
+        source = Path(folder, "large.pt")
+        subprocess.run(python(MAKE_CHECKPOINT, source, options.gigabytes), check=True)
+        os.sync()
+        time_large_checkpoint(options.wick, source)
         time_many_items(options.wick, Path(folder))
 
 

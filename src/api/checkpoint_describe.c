@@ -95,6 +95,17 @@ static wick_status add_tensor(wick_ctx *cx, survey *s, const wk_tensor *tensor,
 
 /* ---- The tree ---- */
 
+static bool is_list_of_numbers(wick_value value) {
+    if (value.tag != WICK_LIST && value.tag != WICK_TUPLE) return false;
+    for (size_t i = 0; i < wk_count(value); i++)
+        if (!wk_is_number(wk_items(value)[i]) && !wk_is_none(wk_items(value)[i])) return false;
+    return true;
+}
+
+static bool may_hold_tensors(wick_value value) {
+    return value.tag == WICK_TENSOR || (wk_is_seq(value) && !is_list_of_numbers(value));
+}
+
 static wick_status describe_value(wick_ctx *cx, survey *s, wick_value value, int depth,
                                   wick_value node);
 
@@ -107,7 +118,7 @@ static wick_status add_children(wick_ctx *cx, survey *s, wick_value parent, int 
     size_t length = s->path.length, mark = wk_temporaries_mark(cx);
     for (size_t i = 0, count = wk_child_count(parent); i < count; i++) {
         wk_child child = wk_child_at(parent, i);
-        if (i >= shown && child.value.tag != WICK_TENSOR && !wk_is_seq(child.value)) continue;
+        if (i >= shown && !may_hold_tensors(child.value)) continue;
         size_t tensors = wk_count(s->tensors);
         wick_value child_node;
         WK_CHECK(wk_path_add(cx, &s->path, !depth, child));
@@ -132,13 +143,6 @@ static wick_status add_container(wick_ctx *cx, survey *s, wick_value value, int 
     wick_status st = add_children(cx, s, value, depth, node);
     wk_ascend(cx);
     return st;
-}
-
-static bool is_list_of_numbers(wick_value value) {
-    if (value.tag != WICK_LIST && value.tag != WICK_TUPLE) return false;
-    for (size_t i = 0; i < wk_count(value); i++)
-        if (!wk_is_number(wk_items(value)[i]) && !wk_is_none(wk_items(value)[i])) return false;
-    return true;
 }
 
 /* A record that is nothing but a call with simple arguments, as a set or a date is. */

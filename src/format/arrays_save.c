@@ -208,7 +208,8 @@ static wick_status check_fit(wick_ctx *cx, const flattening *f, bool partial) {
                    f->written_size - f->stored_size <= cx->options[WICK_MAX_INFLATED],
                WICK_ELIMIT,
                "written out in full, tensors that repeat their elements would take %" PRId64
-               " bytes, over the limit of %" PRId64 " (WICK_MAX_INFLATED). Save to .pt instead",
+               " bytes, over the limit of %" PRId64
+               " (WICK_MAX_INFLATED, --max-inflated). Save to .pt instead",
                f->written_size, cx->options[WICK_MAX_INFLATED]);
     return WICK_OK;
 }

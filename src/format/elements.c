@@ -10,7 +10,8 @@ enum {
     PIECE_SIZE = 256 << 10,     /* stays in the cache between its checksum and its write */
     LARGE_FILE_SIZE = 64 << 20, /* smaller ones may as well stay in memory */
     DROP_SIZE = 16 << 20,
-    WORD_SIZES = 4 /* 1, 2, 4 and 8 bytes: one way to decode for each */
+    HUGE_PAGE_SIZE = 2 << 20, /* reading one byte may bring in this much around it */
+    WORD_SIZES = 4            /* 1, 2, 4 and 8 bytes: one way to decode for each */
 };
 
 static bool holds_only_bools(const wk_storage *storage) {
@@ -59,10 +60,13 @@ wick_status wk_decode_elements(wick_ctx *cx, wick_value *cache, wick_value raw, 
     return WICK_OK;
 }
 
-static void done_with(const wk_storage *storage, const char *bytes, size_t size) {
+void wk_done_reading(const wk_storage *storage, size_t offset, size_t size) {
     if (!wk_storage_is_shared(storage) || size < PIECE_SIZE) return;
     const wk_blob *file = wk_held(storage->blob);
-    if (file->size >= LARGE_FILE_SIZE) wk_file_done_with(file, bytes, size);
+    if (file->size < LARGE_FILE_SIZE) return;
+    size_t start = (size_t)((const unsigned char *)storage->data - file->data) + offset;
+    size_t before = WK_MIN(start, (size_t)HUGE_PAGE_SIZE);
+    wk_file_done_with(file, file->data + start - before, before + size);
 }
 
 wick_status wk_write_stored(wick_ctx *cx, const wk_storage *storage, size_t offset, size_t size,
@@ -73,7 +77,7 @@ wick_status wk_write_stored(wick_ctx *cx, const wk_storage *storage, size_t offs
         WK_CHECK(wk_sink_write(cx, sink, bytes + written, piece));
         written += piece;
         if (written - dropped < DROP_SIZE && written < size) continue;
-        done_with(storage, bytes + dropped, written - dropped);
+        wk_done_reading(storage, offset + dropped, written - dropped);
         dropped = written;
     }
     return WICK_OK;

@@ -15,7 +15,9 @@ enum { WK_ELEMENT_ALIGNMENT = 8 };
 wick_status wk_decode_elements(wick_ctx *cx, wick_value *cache, wick_value raw, wick_dtype dtype,
                                bool swapped, wick_value *out);
 
-/* Writes a range of a storage. A large mapped file is dropped from memory as it goes. */
+/* If it is a large range of a large mapped file, lets the system drop it from memory. */
+void wk_done_reading(const wk_storage *storage, size_t offset, size_t size);
+/* Writes a range of a storage, and is done reading it as it goes. */
 wick_status wk_write_stored(wick_ctx *cx, const wk_storage *storage, size_t offset, size_t size,
                             wk_sink sink);
 /* The bytes of its elements as that dtype, or INT64_MAX for an expanded tensor with more. */

@@ -82,7 +82,7 @@ static wick_status check_inflated_size(wick_ctx *cx, const wk_zip_entry *entry) 
         return damaged(cx, entry, "it can't inflate to the size that the directory gives");
     WK_REQUIRE(entry->size <= (uint64_t)cx->options[WICK_MAX_INFLATED], WICK_ELIMIT,
                "the zip entry '%s' inflates to %" PRIu64 " bytes, over the limit of %" PRId64
-               " (WICK_MAX_INFLATED)",
+               " (WICK_MAX_INFLATED, --max-inflated)",
                entry->name, entry->size, cx->options[WICK_MAX_INFLATED]);
     return WICK_OK;
 }
@@ -109,6 +109,7 @@ static wick_status copy_and_advance(wick_ctx *cx, void *target, const void *byte
 static wick_status load_entry(wick_ctx *cx, wk_zip *zip, wk_zip_entry *entry) {
     size_t offset;
     WK_CHECK(locate(cx, zip, entry, &offset));
+    wk_done_reading(wk_as_storage(zip->file), offset, entry->stored_size); /* for the header */
     if (!entry->deflated)
         return wk_storage_slice(cx, zip->file, offset, entry->size, zip->alignment,
                                 &entry->content);

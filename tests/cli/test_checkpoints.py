@@ -161,6 +161,12 @@ def test_bad_arrays(wick, tmp_path, content, words):
     assert not (tmp_path / "out.pt").exists()
 
 
+def test_a_json_header_counts_against_the_memory_limit(wick, tmp_path):
+    (tmp_path / "in").write_bytes(safetensors({"a": [{}] * 20000}))
+    said = wick("inspect", tmp_path / "in", "--max-memory", "10M", status=1).stderr
+    assert "--max-memory" in said
+
+
 def write_large_npy(path, size):
     path.write_bytes(npy(f"{{'descr': '|u1', 'fortran_order': False, 'shape': ({size},)}}"))
     os.truncate(path, path.stat().st_size + size)
