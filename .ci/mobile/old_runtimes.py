@@ -6,6 +6,8 @@ It fails for a wrong result, in PyTorch or in wick; for a failure that `wick che
 for a prediction that doesn't come true; and, with --full, if too few of the backports run.
 """
 
+from __future__ import annotations
+
 import argparse
 import json
 import shutil
@@ -84,13 +86,15 @@ class Trial:
     def results(self) -> Path:
         return self.model.with_suffix(".pt")
 
-    def difference(self, results: Path, reference: Path | None = None) -> str:
+    def difference(self, results: Path, reference: Path | None = None, slack: int = 1) -> str:
         manifest, got = self.manifest(), torchfile.load(results)
         expected = torchfile.load(reference or self.case / "expected.pt")
-        return str(torchfile.difference(got, expected, manifest["atol"], manifest["rtol"]) or "")
+        return str(
+            torchfile.difference(got, expected, slack * manifest["atol"], manifest["rtol"]) or ""
+        )
 
 
-def wick(*words: object) -> "subprocess.CompletedProcess[str]":
+def wick(*words: object) -> subprocess.CompletedProcess[str]:
     command = [OPTIONS.wick, *map(str, words)]
     return subprocess.run(command, capture_output=True, errors="replace", check=False)
 
@@ -201,7 +205,8 @@ def excuse_other_arithmetic(trials: list[Trial], scratch: Path) -> None:
     for trial in wrong:
         original = originals.get(trial.case)
         agrees = original and not trial.difference(trial.results, original.results)
-        if agrees or (trial.case.name, trial.release) in OTHER_ARITHMETIC:
+        is_listed = (trial.case.name, trial.release) in OTHER_ARITHMETIC
+        if agrees or (is_listed and not trial.difference(trial.results, slack=4)):
             trial.outcome = "other arithmetic"
 
 

@@ -3,11 +3,19 @@
 #include <string.h>
 
 #include "format/bytecode.h"
+#include "format/bytes.h"
 #include "format/pickle.h"
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
+enum { MOST_TABLE_ROWS = 64, TEXT_FOR_EACH_BYTE = 256 };
+
+typedef struct reader {
+    wick_ctx *cx;
+    wk_bytecode *model;
+    wk_flat_function *function;
+    /* A pickle can use one table or string many times over, and stand for far more than its size.
+     */
+    uint64_t rows_left, text_left;
+} reader;
 
 /* ---- The shapes that bytecode.pkl is made of ---- */
 
@@ -24,8 +32,11 @@ static wick_status expect_row(wick_ctx *cx, wick_value row, size_t least, const 
     return WICK_OK;
 }
 
-static wick_status read_text(wick_ctx *cx, wick_value value, const char *what, const char **out) {
+static wick_status read_text(reader *in, wick_value value, const char *what, const char **out) {
+    wick_ctx *cx = in->cx;
     WK_CHECK(expect(cx, value, WICK_STRING, what));
+    WK_REQUIRE(wk_checked_sub(in->text_left, wk_as_string(value)->length, &in->text_left),
+               WICK_EFORMAT, "its names are out of all proportion to the record's size");
     *out = wk_as_string(value)->bytes;
     return WICK_OK;
 }
@@ -41,7 +52,7 @@ static wick_status read_number(wick_ctx *cx, wick_value value, const char *what,
 /* A table is a tuple of (key, value). */
 static wick_status field(wick_ctx *cx, wick_value table, const char *key, wick_value *out) {
     WK_CHECK(expect(cx, table, WICK_TUPLE, "a table"));
-    for (size_t i = 0; i < wk_count(table); i++) {
+    for (size_t i = 0; i < WK_MIN(wk_count(table), (size_t)MOST_TABLE_ROWS); i++) {
         wick_value pair = wk_items(table)[i];
         WK_CHECK(expect_row(cx, pair, 2, "a table's row"));
         if (!wk_string_is(wk_items(pair)[0], key)) continue;
@@ -52,14 +63,6 @@ static wick_status field(wick_ctx *cx, wick_value table, const char *key, wick_v
 }
 
 /* ---- Functions ---- */
-
-typedef struct reader {
-    wick_ctx *cx;
-    wk_bytecode *model;
-    wk_flat_function *function;
-    /* A pickle can use one table many times over, and so stand for far more than its size. */
-    uint64_t rows_left;
-} reader;
 
 typedef wick_status row_reader(reader *in, wick_value row);
 
@@ -79,7 +82,7 @@ static wick_status read_instruction(reader *in, wick_value row) {
     const char *name;
     wk_instruction instruction = {.debug_handle = -1};
     WK_CHECK(expect_row(cx, row, 3, "an instruction"));
-    WK_CHECK(read_text(cx, wk_items(row)[0], "an instruction's name", &name));
+    WK_CHECK(read_text(in, wk_items(row)[0], "an instruction's name", &name));
     WK_CHECK(read_number(cx, wk_items(row)[1], "an operand", &instruction.x));
     WK_CHECK(read_number(cx, wk_items(row)[2], "an operand", &instruction.n));
     for (int opcode = 0; opcode < WK_OPCODE_COUNT; opcode++) {
@@ -95,8 +98,8 @@ static wick_status read_operator(reader *in, wick_value row) {
     const char *name, *overload;
     int32_t count = -1;
     WK_CHECK(expect_row(cx, row, 2, "an operator"));
-    WK_CHECK(read_text(cx, wk_items(row)[0], "an operator's name", &name));
-    WK_CHECK(read_text(cx, wk_items(row)[1], "an overload's name", &overload));
+    WK_CHECK(read_text(in, wk_items(row)[0], "an operator's name", &name));
+    WK_CHECK(read_text(in, wk_items(row)[1], "an overload's name", &overload));
     if (wk_count(row) > 2) WK_CHECK(read_number(cx, wk_items(row)[2], "a count", &count));
     return wk_flat_add_operator(cx, in->model, in->function, name, overload, count);
 }
@@ -107,7 +110,7 @@ static wick_status read_constant(reader *in, wick_value row) {
 
 static wick_status read_type(reader *in, wick_value row) {
     const char *type;
-    WK_CHECK(read_text(in->cx, row, "a type", &type));
+    WK_CHECK(read_text(in, row, "a type", &type));
     return wk_flat_add_type(in->cx, in->model, in->function, type);
 }
 
@@ -116,9 +119,9 @@ static wick_status read_parameter(reader *in, wick_value row, wk_flat_arguments 
     wick_value value;
     const char *name, *type;
     WK_CHECK(field(cx, row, "name", &value));
-    WK_CHECK(read_text(cx, value, "an argument's name", &name));
+    WK_CHECK(read_text(in, value, "an argument's name", &name));
     WK_CHECK(field(cx, row, "type", &value));
-    WK_CHECK(read_text(cx, value, "an argument's type", &type));
+    WK_CHECK(read_text(in, value, "an argument's type", &type));
     WK_CHECK(field(cx, row, "default_value", &value));
     return wk_flat_add_argument(cx, in->model, list, name, type, value);
 }
@@ -136,7 +139,7 @@ static wick_status read_function(reader *in, wick_value row) {
     const char *name;
     wick_value registers;
     WK_CHECK(expect_row(cx, row, 2, "a function"));
-    WK_CHECK(read_text(cx, wk_items(row)[0], "a function's name", &name));
+    WK_CHECK(read_text(in, wk_items(row)[0], "a function's name", &name));
     WK_CHECK(wk_bytecode_add_function(cx, in->model, name, strlen(name), &in->function));
     wick_value code = wk_items(row)[1];
     WK_CHECK(read_rows(in, code, "instructions", read_instruction));
@@ -157,7 +160,7 @@ static wick_status read_functions(wick_ctx *cx, wick_value all, uint64_t size, w
     wick_value first = wk_items(all)[0];
     model->version = first.tag == WICK_INT ? first.as.i : VERSION_WITHOUT_NUMBER;
     WK_CHECK(wk_bytecode_check_version(cx, model->version));
-    reader in = {cx, model, NULL, size};
+    reader in = {cx, model, NULL, size, size * TEXT_FOR_EACH_BYTE};
     for (size_t i = 1; i < wk_count(all); i++) {
         wick_status st = read_function(&in, wk_items(all)[i]);
         if (st == WICK_EFORMAT) wk_message_prepend(cx, "bad bytecode in function %zu: ", i);
@@ -202,7 +205,7 @@ static bool is_parsed(const char *name) {
     for (size_t i = 0; i < WK_COUNT(records); i++)
         if (strcmp(name, records[i]) == 0) return true;
     for (size_t i = 0; i < WK_COUNT(folders); i++)
-        if (starts_with(name, folders[i])) return true;
+        if (wk_starts_with(name, strlen(name), folders[i])) return true;
     return false;
 }
 
@@ -241,7 +244,8 @@ static wick_status read_other_parts(wick_ctx *cx, wk_zip *zip, wk_bytecode *mode
 /* As PyTorch does, this goes by what the archive holds rather than by its version. */
 static const char *tensor_folder(const wk_zip *zip) {
     for (size_t i = 0; i < zip->count; i++)
-        if (starts_with(zip->entries[i].name, "bytecode/")) return "bytecode/";
+        if (wk_starts_with(zip->entries[i].name, strlen(zip->entries[i].name), "bytecode/"))
+            return "bytecode/";
     return "constants/";
 }
 
