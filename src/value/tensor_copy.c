@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "kernels/transpose.h"
 #include "value/walk.h"
 
 /* The byte after the last element. */
@@ -20,6 +21,30 @@ bool wk_may_overlap(const wk_tensor *a, const wk_tensor *b) {
            (uintptr_t)wk_data(b) < (uintptr_t)end_of(a);
 }
 
+/* Where the source is dense along an outer axis and the target along the rows, or the reverse, a
+ * row at a time would use one element of each cache line. Returns false if that is not so. */
+static bool copy_by_transposing(wk_walk *walk, size_t size) {
+    enum { TARGET, SOURCE, SHORTEST_SIDE = 8 };
+    ptrdiff_t item = (ptrdiff_t)size;
+    int across = walk->step[TARGET] == item ? SOURCE : TARGET, axis = 0;
+    if (walk->step[!across] != item || walk->step[across] <= item || walk->length < SHORTEST_SIDE)
+        return false;
+    while (axis < walk->outer_rank && walk->outer[axis].step[across] != item) axis++;
+    if (axis == walk->outer_rank || walk->outer[axis].size < SHORTEST_SIDE) return false;
+    size_t extents[2], strides[2];
+    extents[across] = walk->length;
+    extents[!across] = (size_t)walk->outer[axis].size;
+    strides[across] = (size_t)(walk->step[across] / item);
+    strides[!across] = (size_t)(walk->outer[axis].step[!across] / item);
+    walk->outer[axis].size = 1;
+    for (int tensor = TARGET; tensor <= SOURCE; tensor++) walk->outer[axis].step[tensor] = 0;
+    do
+        wk_transpose_matrix(size, extents[SOURCE], extents[TARGET], walk->row[SOURCE],
+                            strides[SOURCE], walk->row[TARGET], strides[TARGET]);
+    while (wk_walk_next(walk));
+    return true;
+}
+
 static void copy_rows(wk_tensor *target, const wk_tensor *source) {
     if (target->dtype == source->dtype && target->numel == source->numel &&
         wk_is_contiguous(target) && wk_is_contiguous(source)) {
@@ -29,7 +54,10 @@ static void copy_rows(wk_tensor *target, const wk_tensor *source) {
     }
     wk_walk walk;
     const wk_tensor *pair[] = {target, source};
-    for (bool more = wk_walk_start(&walk, 2, pair); more; more = wk_walk_next(&walk))
+    if (!wk_walk_start(&walk, 2, pair)) return;
+    if (target->dtype == source->dtype && copy_by_transposing(&walk, wk_dtype_size(target->dtype)))
+        return;
+    for (bool more = true; more; more = wk_walk_next(&walk))
         wk_convert(walk.row[0], target->dtype, walk.step[0], walk.row[1], source->dtype,
                    walk.step[1], walk.length);
 }
