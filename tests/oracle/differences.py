@@ -103,3 +103,12 @@ allow("scaled_dot_product_attention", f"{EMPTY}.*{REFUSES}the heads", "it has no
 allow(
     "_nested_tensor_from_mask|to_padded_tensor", "", "nested tensors exist only within an encoder"
 )
+
+skip(r"tensor|as_tensor\.list", "called from Python, PyTorch can't tell the type of the list")
+allow("_pad_circular|pad", f"{REFUSES}circular padding", "PyTorch wraps into what it has cropped")
+allow(
+    "(reflection_|replication_)?pad(.d)?",
+    f"{REFUSES}re.* padding of .*-",
+    "PyTorch lets some dimensions, but not all, be cropped to nothing",
+)
+allow("range", r"the result is int64\[", "PyTorch truncates fractional bounds for only this dtype")

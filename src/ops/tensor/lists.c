@@ -50,10 +50,12 @@ static wick_status from_data(WK_OP_PARAMETERS) {
     wick_dtype dtype;
     wk_tensor *tensor;
     WK_CHECK(measure(cx, arg[0], &sizes, &dtype));
-    WK_CHECK(wk_read_plain_dtype(cx, arg[1], dtype, &dtype));
     WK_CHECK(wk_empty(cx, dtype, sizes.count, sizes.items, &tensor));
     char *next = wk_data(tensor);
     WK_CHECK(store(cx, arg[0], tensor, 0, &next));
+    /* As in TorchScript, floats are rounded to float32 even on their way to float64. */
+    WK_CHECK(wk_read_plain_dtype(cx, arg[1], dtype, &dtype));
+    WK_CHECK(wk_dense(cx, tensor, dtype, &tensor));
     if (site->op->variant == WITH_GRAD_FLAG && arg[3].as.i) tensor->cell.flags |= WK_REQUIRES_GRAD;
     return wk_return(out, tensor);
 }

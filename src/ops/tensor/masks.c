@@ -14,11 +14,14 @@ wick_status wk_nonzero(wick_ctx *cx, const wk_tensor *self, wk_tensor **out) {
     wk_tensor *mask;
     WK_CHECK(wk_dense(cx, self, WICK_B8, &mask));
     int rank = mask->rank;
-    WK_CHECK(wk_empty(cx, WICK_I64, 2, (int64_t[]){count_true(mask), rank}, out));
+    int64_t count = count_true(mask);
+    WK_CHECK(
+        wk_empty_strided(cx, WICK_I64, 2, (int64_t[]){count, rank}, (int64_t[]){1, count}, out));
     const unsigned char *truth = wk_data(mask);
     int64_t *next = wk_data(*out), place[WK_MAX_RANK] = {0};
     for (int64_t i = 0; i < mask->numel; i++) {
-        for (int axis = 0; truth[i] && axis < rank; axis++) *next++ = place[axis];
+        for (int axis = 0; truth[i] && axis < rank; axis++) next[axis * count] = place[axis];
+        next += truth[i] && rank > 0;
         for (int axis = rank - 1; axis >= 0 && ++place[axis] == mask->sizes[axis]; axis--)
             place[axis] = 0;
     }
@@ -37,6 +40,7 @@ WK_OP(nonzero_static,
     int64_t size = arg[1].as.i;
     WK_REQUIRE(size >= 0, WICK_EVALUE, "size can't be %" PRId64, size);
     WK_CHECK(wk_nonzero(cx, wk_as_tensor(arg[0]), &places));
+    WK_CHECK(wk_dense(cx, places, WICK_I64, &places));
     int64_t amounts[] = {0, 0, 0, size - places->sizes[0]};
     WK_RETURN_RESULT(wk_pad(cx, places, 4, amounts, WK_PAD_CONSTANT, arg[2], &result));
 }

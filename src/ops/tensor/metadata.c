@@ -153,7 +153,7 @@ WK_OP(is_contiguous_format,
 }
 
 WK_OP_AS(sym_is_contiguous,
-         "aten::sym_is_contiguous(Tensor self, MemoryFormat memory_format=0) -> bool",
+         "aten::sym_is_contiguous(Tensor self, MemoryFormat memory_format=0) -> SymBool",
          op_is_contiguous_format);
 
 WK_OP(is_same_size, "aten::is_same_size(Tensor self, Tensor other) -> bool") {
@@ -169,7 +169,11 @@ WK_OP(is_set_to, "aten::is_set_to(Tensor self, Tensor tensor) -> bool") {
 
 WK_OP(item, "aten::item(Tensor self) -> Scalar") { return wk_item(cx, wk_as_tensor(arg[0]), out); }
 
-WK_OP_AS(local_scalar_dense, "aten::_local_scalar_dense(Tensor self) -> Scalar", op_item);
+WK_OP(local_scalar_dense, "aten::_local_scalar_dense(Tensor self) -> Scalar") {
+    const wk_tensor *self = wk_as_tensor(arg[0]);
+    return self->numel ? wk_element_load(cx, wk_data(self), self->dtype, out)
+                       : wk_item(cx, self, out);
+}
 
 WK_OP(is_nonzero, "aten::is_nonzero(Tensor self) -> bool") {
     const wk_tensor *self = wk_as_tensor(arg[0]);

@@ -134,6 +134,7 @@ static wick_status check_image(wick_ctx *cx, const wk_tensor *self, int count, w
                "%s padding needs pairs for one to three dimensions, after one or two others, but "
                "got %d numbers for sizes %s",
                mode_names[mode], count, wk_shape(self).text);
+    if (mode != WK_PAD_CIRCULAR && self->dtype == WICK_B8) return wk_bad_dtype(cx, self->dtype);
     WK_REQUIRE(mode == WK_PAD_CIRCULAR || self->sizes[leading - 1] > 0, WICK_ESHAPE,
                "only the batch may be empty, but the sizes are %s", wk_shape(self).text);
     return WICK_OK;

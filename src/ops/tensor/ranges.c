@@ -1,12 +1,8 @@
 /* New tensors that count: ranges, grids and identity matrices. */
+#include <complex.h>
 #include <math.h>
 
 #include "ops/tensor/support.h"
-
-static wick_status new_range(wick_ctx *cx, wick_dtype dtype, int64_t count, wk_tensor **out) {
-    if (dtype == WICK_B8 && count > 0) return wk_bad_dtype(cx, dtype);
-    return wk_empty(cx, dtype, 1, &count, out);
-}
 
 static void store_at(wk_tensor *vector, int64_t at, wick_value number) {
     char *element = (char *)wk_data(vector) + (size_t)at * wk_dtype_size(vector->dtype);
@@ -54,9 +50,9 @@ static wick_status make_range(wick_ctx *cx, const wick_value *bounds, const wick
     wk_tensor *range;
     WK_CHECK(wk_read_options(cx, options, are_whole(bounds) && !inclusive ? WICK_I64 : WICK_F32,
                              &dtype));
-    if (wk_dtype_is_complex(dtype)) return wk_bad_dtype(cx, dtype);
+    if (wk_dtype_is_complex(dtype) || dtype == WICK_B8) return wk_bad_dtype(cx, dtype);
     WK_CHECK(count_steps(cx, bounds, dtype, inclusive, &count));
-    WK_CHECK(new_range(cx, dtype, count, &range));
+    WK_CHECK(wk_empty(cx, dtype, 1, &count, &range));
     if (wk_dtype_is_integral(dtype)) {
         WK_REQUIRE(is_countable(bounds[0]) && is_countable(bounds[2]), WICK_EVALUE,
                    "the start and the step must fit in int64");
@@ -126,27 +122,46 @@ static wick_status read_end(wick_ctx *cx, wick_value value, wick_value *out) {
 
 enum { LINEAR, LOGARITHMIC };
 
+static void split_parts(wick_value number, wick_dtype dtype, double *parts) {
+    wk_element_store(parts, WICK_C128, number);
+    if (wk_dtype_is_integral(dtype)) parts[0] = trunc(parts[0]);
+}
+
+static void raise_to(double base, wick_dtype dtype, double *parts) {
+    double _Complex power = wk_dtype_is_complex(dtype)
+                                ? cpow(base, __builtin_complex(parts[0], parts[1]))
+                                : pow(base, parts[0]);
+    parts[0] = creal(power);
+    parts[1] = cimag(power);
+}
+
 static wick_status evenly_spaced(WK_OP_PARAMETERS) {
     bool logarithmic = site->op->variant == LOGARITHMIC;
     int64_t count = arg[2].as.i;
     wick_value first, last;
     wick_dtype dtype;
-    wk_tensor *points;
+    wk_tensor *points, *end_point;
     WK_CHECK(read_end(cx, arg[0], &first));
     WK_CHECK(read_end(cx, arg[1], &last));
-    WK_REQUIRE(first.tag != WICK_COMPLEX && last.tag != WICK_COMPLEX, WICK_EUNSUPPORTED,
-               "the ends of the range must be real");
+    bool is_complex = first.tag == WICK_COMPLEX || last.tag == WICK_COMPLEX;
     WK_REQUIRE(count >= 0, WICK_EVALUE, "the number of steps can't be %" PRId64, count);
-    WK_CHECK(wk_read_options(cx, arg + 3 + logarithmic, WICK_F32, &dtype));
-    WK_CHECK(new_range(cx, dtype, count, &points));
-    double start = wk_to_double(first), end = wk_to_double(last);
-    if (wk_dtype_is_integral(dtype)) {
-        start = trunc(start);
-        end = trunc(end);
-    }
-    for (int64_t i = 0; i < count; i++) {
-        double point = point_between(start, end, i, count, dtype == WICK_F32 && !logarithmic);
-        store_at(points, i, wk_float(logarithmic ? pow(arg[3].as.f, point) : point));
+    WK_CHECK(wk_read_options(cx, arg + 3 + logarithmic, is_complex ? WICK_C64 : WICK_F32, &dtype));
+    if (count > 1 && dtype == WICK_B8) return wk_bad_dtype(cx, dtype);
+    WK_REQUIRE(!is_complex || wk_dtype_is_complex(dtype) || count == 0, WICK_ETYPE,
+               "a range with a complex end can't be %s", wk_dtype_name(dtype));
+    WK_CHECK(wk_empty(cx, dtype, 1, &count, &points));
+    for (int i = 0; i < WK_MIN(count, 2) && !logarithmic; i++)
+        WK_CHECK(wk_element_for(cx, points, i ? last : first, &end_point));
+    double start[2], end[2], point[2];
+    bool single = (dtype == WICK_F32 || dtype == WICK_C64) && !logarithmic;
+    split_parts(first, count > 1 ? dtype : WICK_F64, start);
+    split_parts(last, dtype, end);
+    char *next = wk_data(points);
+    for (int64_t i = 0; i < count; i++, next += wk_dtype_size(dtype)) {
+        for (int part = 0; part < 2; part++)
+            point[part] = point_between(start[part], end[part], i, count, single);
+        if (logarithmic) raise_to(arg[3].as.f, dtype, point);
+        wk_convert(next, dtype, 0, point, WICK_C128, 0, 1);
     }
     return wk_return(out, points);
 }

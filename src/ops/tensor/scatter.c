@@ -184,6 +184,7 @@ WK_UPDATE(index_add, "index_add", "", WK_ROW_MAJOR, ALONG "Tensor source, *, Sca
 WK_UPDATE(index_copy, "index_copy", "", WK_ROW_MAJOR, ALONG "Tensor source") {
     wk_selection selection;
     wk_tensor *values;
+    WK_CHECK(wk_expect_dtype(cx, wk_as_tensor(arg[2]), "index", WICK_I64));
     WK_CHECK(select_target(cx, wk_select_slices, arg, WK_NO_NEGATIVES, &selection));
     WK_CHECK(slice_values(cx, arg, &selection, &values));
     WK_CHECK(wk_selection_write(cx, &selection, values, WK_REPLACE));
@@ -194,8 +195,13 @@ WK_UPDATE(index_fill_tensor, "index_fill", ".int_Tensor", WK_PRESERVE_FORMAT,
           ALONG "Tensor value") {
     wk_selection selection;
     wk_tensor *self = wk_as_tensor(arg[0]), *value;
-    WK_CHECK(
-        wk_select_slices(cx, self, arg[1].as.i, wk_as_tensor(arg[2]), WK_FROM_THE_END, &selection));
+    WK_CHECK(wk_expect_dtype(cx, wk_as_tensor(arg[2]), "index", WICK_I64));
+    int axis;
+    WK_CHECK(wk_dimension(cx, arg[1].as.i, self->rank, &axis));
+    /* PyTorch doesn't look at the indices of slices that are empty. */
+    for (int other = 0; other < self->rank; other++)
+        if (other != axis && self->sizes[other] == 0) return wk_return(out, self);
+    WK_CHECK(wk_select_slices(cx, self, axis, wk_as_tensor(arg[2]), WK_FROM_THE_END, &selection));
     WK_CHECK(wk_element_for(cx, self, arg[3], &value));
     WK_CHECK(wk_selection_write(cx, &selection, value, WK_REPLACE));
     return wk_return(out, self);

@@ -56,7 +56,7 @@ typedef void wk_merger(wk_merge merge, char *to, ptrdiff_t to_step, const char *
 /* Fails for a dtype that lacks that arithmetic. */
 wick_status wk_merger_for(wick_ctx *cx, wick_dtype dtype, wk_merge merge, wk_merger **out);
 
-/* A row of indices for each element that isn't zero. */
+/* A row of indices for each element that isn't zero. As in PyTorch, the columns are dense. */
 wick_status wk_nonzero(wick_ctx *cx, const wk_tensor *self, wk_tensor **out);
 
 #endif

@@ -35,6 +35,7 @@ static wick_status triangle_indices(WK_OP_PARAMETERS) {
     wick_dtype dtype;
     wk_tensor *indices;
     WK_CHECK(wk_read_options(cx, arg + 3, WICK_I64, &dtype));
+    if (dtype != WICK_I64 && dtype != WICK_I32) return wk_bad_dtype(cx, dtype);
     WK_CHECK(wk_empty(cx, WICK_B8, 2, (int64_t[]){rows, columns}, &indices));
     wk_fill(indices, wk_bool(true));
     WK_CHECK(triangle(cx, site, (wick_value[]){wk_value_of(indices), arg[2]}, out));
