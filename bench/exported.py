@@ -34,7 +34,7 @@ def write(workload: Workload, folder: Path) -> None:
 def microseconds(wick: Path, model: Path, seconds: float) -> float:
     calls = model.with_name("calls.pt")
     command = [wick, "bench", model, "--calls", calls, "--seconds", seconds, "--json"]
-    return float(json.loads(subprocess.check_output(list(map(str, command))))["median_us"])
+    return float(json.loads(subprocess.check_output(list(map(str, command))))["min_us"])
 
 
 def compare(folder: Path, arguments: argparse.Namespace) -> None:

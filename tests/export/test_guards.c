@@ -57,7 +57,7 @@ static void follows_python(void **state) {
 
 static void warns_of_what_it_cannot_check(void **state) {
     (void)state;
-    static const char *const strangers[] = {"IsNonOverlappingAndDenseIndicator(" ROWS ", 1) == 0",
+    static const char *const strangers[] = {"IsNonOverlappingAndDenseIndicator(4, 1) == 0",
                                             "L['absent'].size()[0] == 1",
                                             "L['flat_args'][99] == 1",
                                             "L['batch'] == 1",

@@ -210,7 +210,9 @@ def refolded(shape):
 def indices(sizes):
     """Their sizes, their number, and themselves."""
     highest = usually(random.randint(0, 1), 3)
-    values = [random.randint(usually(0, -1), highest) for _ in range(int(torch.tensor(sizes).prod()))]
+    values = [
+        random.randint(usually(0, -1), highest) for _ in range(int(torch.tensor(sizes).prod()))
+    ]
     return [len(sizes), *sizes, *values]
 
 
@@ -237,7 +239,10 @@ def draw(names):
         "order": usually(random.sample(range(rank), rank), [0, 0]),
         "wider": [2] + [random.choice([-1, 3] if size == 1 else [-1, size]) for size in shape],
         "refolded": refolded(shape),
-        "pads": [usually(random.randint(0, 2), -1) for _ in range(2 * random.randint(1, max(rank - 1, 1)))],
+        "pads": [
+            usually(random.randint(0, 2), -1)
+            for _ in range(2 * random.randint(1, max(rank - 1, 1)))
+        ],
     }
     return [drawn[name] for name in names]
 
