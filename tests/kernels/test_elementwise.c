@@ -115,7 +115,7 @@ static void check_pairs(wk_isa isa, const float *a, const float *b, size_t b_ste
     wk_select_f32[isa](mask, a, 1, b, b_step, chosen, n);
     for (size_t i = 0; i < n; i++) {
         float u = a[i], v = b[i * b_step];
-        check_last_places(angles[i], atan2(u, v), 4, "atan2", u);
+        check_last_places(angles[i], atan2((double)u, (double)v), 4, "atan2", u);
         WK_CHECK_NEAR(larger[i], isunordered(u, v) ? NAN : fmaxf(u, v), 0, "maximum");
         WK_CHECK_NEAR(smaller[i], isunordered(u, v) ? NAN : fminf(u, v), 0, "minimum");
         WK_CHECK_NEAR(leaked[i], u > 0 ? u : u * v, 0, "leaky_relu");

@@ -64,6 +64,7 @@ RESULTS = [
     + "; v.isnan(); v.isfinite()",
     "n & m; n | 8; n ^ m; ~u; ~b; n << m; n >> m; torch.isclose(x, x + 1e-3, 1e-2); x.equal(y)",
     "x.clone().add_(y).mul_(p[0]).tanh_(); n.clone().lt_(m); torch.mul(n, m, out=torch.empty(0))",
+    "x[:1].clone().expand(3, 4).masked_fill_(n > 3, 9); x.clone()[:, ::2].masked_fill_(b, 2)",
     "x.sum(); y.sum(0); x.mean(0, True); u.sum()",
     "z.sum(1); n.prod(1); v[3:].log().nansum(); x[:0].sum(0)",
     "w.view(4, 5, 30).sum([0, 2]); w.view(2, 100, 3).mean(1); x.trace()",

@@ -32,6 +32,9 @@ allow(
     "with align_to_window, PyTorch may count a frame too many",
 )
 allow("quantized_(gru|lstm)", "it needs a recipe", "packed weights are not drawn")
+allow("clamp.*|clip", f"{ACCEPTS}.*not implemented for 'Bool", "bools have an order too")
+allow("l1_loss", f"{REFUSES}not implemented for u?int", "a loss is of floats")
+allow("i?stft", f"{ACCEPTS}.*(return_complex|complex-valued)", "old files use pairs of reals")
 allow("frobenius_norm", "no such overload", "files from before PyTorch 2.0 call it")
 allow("norm", f"complex.*{ACCEPTS}Expected out tensor", "it makes its own `out` of the wrong dtype")
 allow(

@@ -1,6 +1,7 @@
 /* Choosing among elements: the larger, the nearest within bounds, or the one that a mask picks. */
 #include "ops/math/loops.h"
 #include "ops/math/math.h"
+#include "value/walk.h"
 
 /* ---- maximum and minimum ---- */
 
@@ -130,10 +131,32 @@ static wick_status prepare_fill(wick_ctx *cx, const wick_value *arg, wk_formula 
 }
 static const wk_elementwise masked_fill = {3, .prepare = prepare_fill};
 
+/* PyTorch lets this one operator write to an expanded tensor, and old models do. There, an element
+ * that is left alone must not be written back over one that was filled. */
+static wick_status fill_in_place(WK_OP_PARAMETERS) {
+    wk_tensor *self = wk_as_tensor(arg[0]), *mask, *value;
+    if (wk_is_gapless(self)) return wk_elementwise_in_place(cx, site, arg, out);
+    wk_formula formula;
+    WK_CHECK(prepare_fill(cx, arg, &formula));
+    WK_CHECK(wk_expand_as(cx, wk_as_tensor(arg[1]), self, &mask));
+    WK_CHECK(wk_scalar_tensor(cx, self->dtype, formula.input[1], &value));
+    wk_walk walk;
+    for (bool more = wk_walk_start(&walk, 2, (const wk_tensor *[]){self, mask}); more;
+         more = wk_walk_next(&walk))
+        for (ptrdiff_t i = 0; i < (ptrdiff_t)walk.length; i++)
+            if (walk.row[1][i * walk.step[1]])
+                wk_move_element(walk.row[0] + i * walk.step[0], wk_data(value),
+                                wk_dtype_size(self->dtype));
+    return wk_return(out, self);
+}
+
 #define MASKED_FILL(id, kind)                                                                      \
     WK_ELEMENTWISE_ROW_MAJOR(id, "masked_fill." kind, "Tensor self, Tensor mask, " kind " value",  \
                              masked_fill);                                                         \
-    WK_ELEMENTWISE_IN_PLACE(id, "masked_fill_." kind, ", Tensor mask, " kind " value", masked_fill)
+    WK_OP_AS(id##_in_place,                                                                        \
+             "aten::masked_fill_." kind "(Tensor(a!) self, Tensor mask, " kind                     \
+             " value) -> Tensor(a!)",                                                              \
+             fill_in_place, .data = &masked_fill)
 MASKED_FILL(masked_fill_scalar, "Scalar");
 MASKED_FILL(masked_fill_tensor, "Tensor");
 
