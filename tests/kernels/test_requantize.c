@@ -24,7 +24,7 @@ static void check_narrow(wk_isa isa, size_t n, wk_byte_grid grid) {
     wk_narrow_to_bytes[isa](numbers, bytes, n, grid);
     for (size_t i = 0; i < n; i++)
         WK_CHECK_NEAR(bytes[i] ^ grid.flip,
-                      fmin(fmax(nearbyintf(numbers[i] * 4) + grid.zero, grid.least), 255), 0,
+                      fminf(fmaxf(nearbyintf(numbers[i] * 4) + grid.zero, grid.least), 255), 0,
                       "%s, %zu", wk_isa_name(isa), n);
 }
 

@@ -85,7 +85,7 @@ allow(r"adaptive_\w+|_adaptive_\w+", f"{EMPTY}.*{ACCEPTS}", "no channels give no
 allow(r"add(mv|bmm)", EMPTY, "PyTorch skips its checks and its broadcast where there is no work")
 allow("b?add(r|mv|b?mm)", f"{ACCEPTS}.*(alpha|beta|Boolean|overflow)", "the two scales are cast")
 allow(
-    "addr|embedding_renorm|tensordot|rms_norm|adaptive_avg_pool.d",
+    "addr|embedding_renorm|tensordot|(_fused_)?rms_norm|adaptive_avg_pool.d",
     f"{REFUSES}not implemented for (bool|complex)",
     "no use in a model",
 )
@@ -100,6 +100,7 @@ allow(
 allow(
     r"conv_transpose\w+|_?convolution", r"\[b?float16.*element", "PyTorch rounds each partial sum"
 )
+allow("_?convolution", f"False.*{ACCEPTS}.*output_padding", "it is unused unless transposed")
 allow("addbmm", f"{REFUSES}.*in place", "PyTorch resizes its target")
 allow("instance_norm|linalg_vecdot", f"{ACCEPTS}(output with shape|inconsistent)", "they broadcast")
 allow("scaled_dot_product_attention", f"{EMPTY}.*{REFUSES}the heads", "it has no heads to group")

@@ -263,6 +263,8 @@ def resizing(draw):
         image(draw, rank, draw.randint(1, 9), True),
         each(draw, rank, 0.5, 1.0, 1.3, 2.0, 2.1, 3.0),
     )
+    if draw.dtype == torch.uint8:
+        shape[-1] += 1  # PyTorch reads past an image of bytes that is one pixel wide
     by_factor = draw.chance(0.5)
     sizes = [
         int(size * factor) if by_factor else draw.randint(1, 12)

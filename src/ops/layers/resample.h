@@ -15,7 +15,7 @@ typedef struct wk_resampling {
 } wk_resampling;
 
 /* Checks the input and the sizes. */
-wick_status wk_resample(wick_ctx *cx, const wk_resampling *resampling, const wk_tensor *input,
+wick_status wk_resample(wick_ctx *cx, const wk_resampling *how, const wk_tensor *input,
                         wk_tensor **out);
 
 /* Keys' cubic convolution kernel, with the given slope at distance 1. */
