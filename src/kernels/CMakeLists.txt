@@ -43,7 +43,7 @@ foreach(isa ${float_sets} ${dot_product_set})
   target_link_libraries(wick_kernels_${isa} PRIVATE wick_flags)
   target_compile_definitions(wick_kernels_${isa} PRIVATE WK_ISA=${isa} WK_BUILD_${upper})
   # Kernels unroll and vectorise by hand, so -O2 is as fast as -O3, and half the size.
-  target_compile_options(wick_kernels_${isa} PRIVATE ${flags_${isa}})
+  target_compile_options(wick_kernels_${isa} PRIVATE ${flags_${isa}} $<$<CONFIG:None>:-O2>)
   list(APPEND WICK_KERNEL_OBJECTS $<TARGET_OBJECTS:wick_kernels_${isa}>)
 endforeach()
 set(WICK_KERNEL_OBJECTS ${WICK_KERNEL_OBJECTS} PARENT_SCOPE)

@@ -6,13 +6,6 @@
 
 enum { CHUNK_ROWS = 192 }; /* quantized at a time, so that they stay in cache */
 
-static void multiply_part(void *argument, size_t part, size_t parts) {
-    const wk_rnn_product *product = argument;
-    size_t panels = wk_panel_count(product->matrix->columns);
-    product->matrix->format->multiply(product, wk_part_start(panels, part, parts),
-                                      wk_part_start(panels, part + 1, parts));
-}
-
 static wick_status multiply_rows(wick_ctx *cx, const wk_rnn_matrix *matrix, size_t rows,
                                  const float *a, float *c) {
     const wk_rnn_format *format = matrix->format;
@@ -29,7 +22,7 @@ static wick_status multiply_rows(wick_ctx *cx, const wk_rnn_matrix *matrix, size
         product.a = a + row * matrix->depth;
         product.c = c + row * matrix->columns;
         if (format->encode) format->encode(&product);
-        wk_team_run(cx->team, parts, multiply_part, &product);
+        wk_team_run(cx->team, parts, wk_rnn_multiply_part, &product);
     }
     return WICK_OK;
 }

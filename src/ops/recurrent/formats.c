@@ -1,4 +1,5 @@
 /* The weight formats that the float kernels multiply by. */
+#include "base/team.h"
 #include "ops/recurrent/rnn.h"
 
 static wk_gemm as_gemm(const wk_rnn_product *product) {
@@ -28,3 +29,10 @@ static void multiply_f16(const wk_rnn_product *product, size_t first_panel, size
 
 const wk_rnn_format wk_rnn_f32 = {WICK_F32, multiply_f32, .look_ahead = wk_lookahead_f32};
 const wk_rnn_format wk_rnn_f16 = {WICK_F32, multiply_f16, .look_ahead = wk_lookahead_f16};
+
+void wk_rnn_multiply_part(void *argument, size_t part, size_t parts) {
+    const wk_rnn_product *product = argument;
+    size_t panels = wk_panel_count(product->matrix->columns);
+    product->matrix->format->multiply(product, wk_part_start(panels, part, parts),
+                                      wk_part_start(panels, part + 1, parts));
+}

@@ -52,6 +52,9 @@ struct wk_rnn_format {
     wk_lookahead_fn *const *look_ahead; /* for a matrix that `looks_ahead` */
 };
 
+/* A task for the thread team: one share of the panels of the wk_rnn_product at `argument`. */
+void wk_rnn_multiply_part(void *argument, size_t part, size_t parts);
+
 /* `packed` comes from wk_pack_f32 or wk_pack_f16, and `bias` is floats or NULL. */
 extern const wk_rnn_format wk_rnn_f32, wk_rnn_f16;
 

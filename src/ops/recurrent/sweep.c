@@ -40,13 +40,6 @@ static size_t batch_at(const wk_sweep *sweep, size_t turn) {
     return (size_t)steps->sizes[sweep->reverse ? steps->count - 1 - turn : turn];
 }
 
-static void multiply_part(void *argument, size_t part, size_t parts) {
-    const wk_rnn_product *product = argument;
-    size_t panels = wk_panel_count(product->matrix->columns);
-    product->matrix->format->multiply(product, wk_part_start(panels, part, parts),
-                                      wk_part_start(panels, part + 1, parts));
-}
-
 /* A share's columns need not start on a panel, so neighbours may both compute the panel between
  * them. To keep their results apart, each share of each gate lies one panel further on. */
 static share share_of(const run *r, size_t part) {
@@ -124,7 +117,7 @@ static void take_step(run *r, size_t batch) {
     if (r->parts > 1) {
         wk_team_run(r->team, r->parts, step_part, r);
     } else {
-        if (r->input_pending) wk_team_run(r->team, r->input_parts, multiply_part, &r->input);
+        if (r->input_pending) wk_team_run(r->team, r->input_parts, wk_rnn_multiply_part, &r->input);
         advance_share(r, (share){0, r->units, 0});
     }
     r->input_pending = false;
@@ -134,7 +127,7 @@ static void take_step(run *r, size_t batch) {
     measure(&r->projection, r->unprojected, batch);
     encode(&r->projection);
     r->projection.c = r->next_h;
-    wk_team_run(r->team, r->projection_parts, multiply_part, &r->projection);
+    wk_team_run(r->team, r->projection_parts, wk_rnn_multiply_part, &r->projection);
 }
 
 /* Makes next_h the state. It goes to the output at `row`, and to last_h for sequences that end. */
