@@ -1,7 +1,8 @@
 # It measures the machine that it is built on, so unlike the library it is tuned for that one.
 add_library(wick_limits MODULE EXCLUDE_FROM_ALL limits.c)
 target_link_libraries(wick_limits PRIVATE wick_flags)
-target_compile_options(wick_limits PRIVATE -O2 -ffp-contract=fast)
+# A source's options come after wick_flags, which forbids fusing a multiplication with an addition.
+set_source_files_properties(limits.c PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")
 if(NOT CMAKE_CROSSCOMPILING)
   target_compile_options(wick_limits PRIVATE -march=native)
 endif()
