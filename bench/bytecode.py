@@ -6,13 +6,14 @@ Run it with a Python that has PyTorch: python bench/bytecode.py build/wick
 from __future__ import annotations
 
 import argparse
+import json
 import subprocess
 import tempfile
 import warnings
 from pathlib import Path
 
 import torch
-from exported import SMALLEST, microseconds
+from exported import SMALLEST
 from models import build
 from workloads import HEADLINE, Workload
 
@@ -30,6 +31,13 @@ def write(workload: Workload, folder: Path, wick: Path) -> None:
     scripted._save_for_lite_interpreter(flatbuffer, _use_flatbuffer=True)
     subprocess.run([wick, "backport", zipped, oldest, "--to", "4"], check=True, capture_output=True)
     torch.save([{"method": "forward", "args": inputs, "kwargs": {}}], folder / "calls.pt")
+
+
+def microseconds(wick: Path, model: Path, seconds: float) -> float:
+    """The fastest call, since other work on the machine moves the median by more than 5%."""
+    calls = model.with_name("calls.pt")
+    command = [wick, "bench", model, "--calls", calls, "--seconds", seconds, "--json"]
+    return float(json.loads(subprocess.check_output(list(map(str, command))))["min_us"])
 
 
 def compare(folder: Path, arguments: argparse.Namespace) -> None:
