@@ -115,7 +115,8 @@ def splits_state(session: onnxruntime.InferenceSession) -> bool:
 
 
 def onnx_from_python(path: Path, chunks: np.ndarray) -> Pass:
-    session, windows, outputs = open_session(path), list(with_context(chunks)), []
+    session, windows = open_session(path), list(with_context(chunks))
+    outputs: list[np.ndarray] = []
     names = ["h", "c"] if splits_state(session) else ["state"]
     feed = {} if splits_state(session) else {"sr": np.array(RATE)}
 

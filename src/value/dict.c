@@ -8,9 +8,10 @@
 
 enum {
     MOST_UNINDEXED = 8,
+    /* Chance stays far below this. Keys made to collide, or NaNs, would take quadratic time. */
+    MOST_PROBES = 500,
     /* A key is a tree that may share its branches, so only a bounded part of one is looked at. */
-    HASHED_DEPTH = 3,
-    HASHED_WIDTH = 16,
+    HASHED_ITEMS = 128,
     COMPARED_DEPTH = 64,
     COMPARED_ITEMS = 1 << 16
 };
@@ -30,7 +31,7 @@ static uint64_t hash_double(double number) {
     return wk_hash_word((uint64_t)wk_float(number + 0.0).as.i);
 }
 
-static uint64_t hash_key(wick_value key, int depth) {
+static uint64_t hash_part(wick_value key, int *budget) {
     if (is_text(key)) return wk_hash_bytes(wk_as_string(key)->bytes, wk_as_string(key)->length);
     if (key.tag == WICK_FLOAT) return hash_double(key.as.f);
     if (key.tag == WICK_COMPLEX)
@@ -38,10 +39,12 @@ static uint64_t hash_key(wick_value key, int depth) {
                3 * hash_double(wk_as_complex(key)->imaginary);
     if (!compares_by_items(key)) return wk_hash_word((uint64_t)key.as.i);
     uint64_t hash = wk_count(key);
-    for (size_t i = 0; depth < HASHED_DEPTH && i < WK_MIN(wk_count(key), HASHED_WIDTH); i++)
-        hash = wk_hash_word(hash + hash_key(wk_items(key)[i], depth + 1));
+    for (size_t i = 0; i < wk_count(key) && --*budget >= 0; i++)
+        hash = wk_hash_word(hash + hash_part(wk_items(key)[i], budget));
     return hash;
 }
+
+static uint64_t hash_key(wick_value key) { return hash_part(key, &(int){HASHED_ITEMS}); }
 
 static bool same_text(wick_value key, const char *bytes, size_t length) {
     return wk_as_string(key)->length == length &&
@@ -85,7 +88,7 @@ static wick_value *find(const wk_seq *dict, const wanted_key *wanted) {
         return NULL;
     }
     uint64_t at =
-        wanted->bytes ? wk_hash_bytes(wanted->bytes, wanted->length) : hash_key(wanted->value, 0);
+        wanted->bytes ? wk_hash_bytes(wanted->bytes, wanted->length) : hash_key(wanted->value);
     for (size_t entry; (entry = dict->index[1 + (at & (dict->index[0] - 1))]); at++)
         if (matches(dict->items[2 * entry - 2], wanted)) return &dict->items[2 * entry - 1];
     return NULL;
@@ -99,11 +102,13 @@ wick_value *wk_dict_find_text(wick_value dict, const char *key, size_t length) {
     return find(wk_as_seq(dict), &(wanted_key){.bytes = key ? key : "", .length = length});
 }
 
-static void index_entry(wk_seq *dict, size_t entry) {
+/* Gives the number of places that were taken. */
+static size_t index_entry(wk_seq *dict, size_t entry) {
     uint32_t *places = dict->index + 1, mask = dict->index[0] - 1;
-    uint64_t at = hash_key(dict->items[2 * entry], 0);
+    uint64_t start = hash_key(dict->items[2 * entry]), at = start;
     while (places[at & mask]) at++;
     places[at & mask] = (uint32_t)entry + 1;
+    return (size_t)(at - start);
 }
 
 static void index_all(wk_seq *dict) {
@@ -142,8 +147,12 @@ wick_status wk_dict_set(wick_ctx *cx, wick_value dict, wick_value key, wick_valu
         return st;
     }
     if (!seq->index || seq->count > seq->index[0]) return wk_dict_make_index(cx, seq);
-    index_entry(seq, seq->count / 2 - 1);
-    return WICK_OK;
+    if (WK_LIKELY(index_entry(seq, seq->count / 2 - 1) <= MOST_PROBES)) return WICK_OK;
+    wk_list_remove(cx, dict, seq->count - 1);
+    wk_list_remove(cx, dict, seq->count - 1);
+    index_all(seq);
+    return wk_errorf(cx, WICK_ELIMIT, "more than %d keys of a dict have the same hash, as NaNs do",
+                     MOST_PROBES);
 }
 
 wick_status wk_dict_put(wick_ctx *cx, wick_value dict, const char *key, wick_value owned) {

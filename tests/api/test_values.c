@@ -1,5 +1,7 @@
 /* Building and reading values through wick.h. Freeing the context frees them. */
 
+#include <math.h>
+
 #include "support/context.h"
 
 static void assert_repr(wick_ctx *cx, wick_value value, const char *expected) {
@@ -53,6 +55,17 @@ WK_TEST(dicts_keep_order_and_find_keys_by_content) {
     WK_ASSERT_OK(wick_dict_get(cx, dict, key, &found));
     assert_repr(cx, found, "1999");
     WK_ASSERT_FAILS(wick_dict_get(cx, dict, wick_int(5), &found), WICK_ENOTFOUND, "no key 5");
+    wick_ctx_free(cx);
+}
+
+WK_TEST(colliding_keys_are_refused_before_they_take_long) {
+    wick_ctx *cx = wk_test_context();
+    wick_value dict = {0};
+    wick_status st = wick_dict(cx, &dict);
+    for (int i = 0; i < 1000 && !st; i++)
+        st = wick_dict_set(cx, dict, wick_float(NAN), wick_int(i));
+    WK_ASSERT_FAILS(st, WICK_ELIMIT, "same hash");
+    assert_int_equal(wick_length(dict), 501);
     wick_ctx_free(cx);
 }
 
@@ -117,6 +130,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_is_built_and_read),
         cmocka_unit_test(dicts_keep_order_and_find_keys_by_content),
+        cmocka_unit_test(colliding_keys_are_refused_before_they_take_long),
         cmocka_unit_test(tensors_are_checked_viewed_and_converted),
         cmocka_unit_test(a_copy_is_deep_and_keeps_sharing),
         cmocka_unit_test(deep_nesting_is_refused_by_copy_and_released_in_one_frame),

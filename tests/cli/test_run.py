@@ -116,6 +116,10 @@ def test_mistakes(wick, words, status, said):
     assert said in done.stderr and not done.stdout
 
 
+def test_a_scripted_autocast_block_is_not_ignored_silently(wick):
+    assert "torch.autocast" in wick("run", "data/autocast.pt", "[[2.0]]").stderr
+
+
 def test_an_unknown_instruction_set_is_refused(wick):
     assert "avx2" in wick("run", TOOLS, status=2, env={**os.environ, "WICK_ISA": "avx"}).stderr
 

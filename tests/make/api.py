@@ -140,6 +140,12 @@ class Custom(nn.Module):
         return x + 1
 
 
+class Mixed(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        with torch.autocast("cpu", dtype=torch.bfloat16):
+            return x @ x
+
+
 def save_tools(path):
     extra_files = {"labels.txt": "cat\ndog\n", 'odd\x1b[31m"name': "x"}
     torch.jit.save(torch.jit.script(Tools().eval()), path, _extra_files=extra_files)
@@ -149,6 +155,7 @@ torch.library.define("acme::warp", "(Tensor x) -> Tensor")
 torch.library.define("acme::fold", "(Tensor x) -> Tensor")
 write_model(TESTS / "data" / "streamer.pt", Streamer().eval())
 write_model(TESTS / "data" / "tools.pt", save_tools)
+write_model(TESTS / "data" / "autocast.pt", Mixed())
 write_model(TESTS / "data" / "custom.pt", Custom().eval())
 write_model(
     TESTS / "data" / "tools_calls.pt",

@@ -70,7 +70,7 @@ def _load(content):
 def _frozen(value):
     """A copy that later calls can't change, with plain tuples for named ones."""
     if isinstance(value, torch.Tensor):
-        return value.detach().resolve_conj().clone() if value.is_complex() else value.detach().clone()
+        return value.detach().clone()
     if isinstance(value, dict):
         return {key: _frozen(item) for key, item in value.items()}
     if isinstance(value, list):

@@ -63,6 +63,18 @@ static wick_status import_unit(wick_ctx *cx, wk_unit *unit, wk_zip *zip) {
     return read_pickle(cx, unit, zip, "data.pkl", "data/", WICK_OBJECT, &unit->import->root);
 }
 
+/* The saved class does nothing itself: PyTorch's optimiser recognises it, and adds the casts. */
+static void warn_of_autocast(wick_ctx *cx, const wk_program *program) {
+    static const char *const classes[] = {"__torch__.torch.amp.autocast_mode.autocast",
+                                          "__torch__.torch.autocast_mode.autocast",
+                                          "__torch__.torch.cpu.amp.autocast_mode.autocast"};
+    for (size_t i = 0; i < WK_COUNT(classes); i++)
+        if (wk_program_class(program, classes[i], strlen(classes[i])))
+            wk_warnf(cx,
+                     "the model has a torch.autocast block, in which wick casts nothing; if it is "
+                     "for the CPU, export the model with torch.export to get PyTorch's dtypes");
+}
+
 wick_status wk_import_script(wick_ctx *cx, wk_zip *zip, wk_import *import) {
     wk_unit unit = {.import = import, .program = import->program, .objects = {import}};
     unit.classes.arena = unit.functions.arena = unit.constant_types.arena = &unit.arena;
@@ -70,6 +82,7 @@ wick_status wk_import_script(wick_ctx *cx, wk_zip *zip, wk_import *import) {
     unit.function_tail = &unit.first_function;
     import->program->format = "torchscript";
     wick_status st = import_unit(cx, &unit, zip);
+    if (!st) warn_of_autocast(cx, import->program);
     wk_release(cx, unit.constants);
     wk_release(cx, unit.objects.enums);
     wk_arena_free(cx, &unit.arena);
