@@ -28,8 +28,11 @@ SCENE_CHUNKS = 250
 VOICES = [
     f"{tongue}+{kind}" for tongue in ("en", "de", "es", "fr") for kind in ("m1", "m4", "f2", "f4")
 ]
-TRAINING_TEXT = """please open the kitchen window before seven trains leave from platform nine every morning
-    green apples taste sharp we should measure twice and cut once a heavy storm moved across northern hills"""
+TRAINING_TEXT = """
+    please open the kitchen window before seven trains leave from platform nine every morning
+    green apples taste sharp we should measure twice and cut once a heavy storm moved across
+    northern hills
+"""
 random = np.random.default_rng(0)
 
 

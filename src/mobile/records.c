@@ -8,8 +8,8 @@
 
 #define CALL_STACKS "callstack_debug_map.pkl"
 #define SOURCE_RANGES ".debug_pkl"
-#define OPERATOR_PLACES "mobile_debug.pkl" /* of PyTorch 1.8, in the order of the operator table   \
-                                            */
+/* Of PyTorch 1.8, in the order of the operator table. */
+#define OPERATOR_PLACES "mobile_debug.pkl"
 
 enum { FIRST_VERSION_IN_DATA_FOLDER = 6 };
 

@@ -8,7 +8,8 @@ enum { MOST_INSIDE = (WK_SMALL_MAX - sizeof(wk_seq)) / sizeof(wick_value) };
 static size_t cell_size(size_t inside) { return sizeof(wk_seq) + inside * sizeof(wick_value); }
 
 static void free_items(wick_ctx *cx, wk_seq *seq) {
-    if (seq->capacity > seq->cell.spare) wk_free(cx, seq->items, seq->capacity * sizeof(wick_value));
+    if (seq->capacity > seq->cell.spare)
+        wk_free(cx, seq->items, seq->capacity * sizeof(wick_value));
 }
 
 static wick_status reserve(wick_ctx *cx, wk_seq *seq, size_t needed) {

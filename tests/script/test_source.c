@@ -176,7 +176,7 @@ WK_TEST(bad_declarations_refuse_the_file) {
     for (size_t i = 0; i < WK_COUNT(faults); i++)
         WK_ASSERT_FAILS(run(cx, faults[i][0], "sound", &result), WICK_EFORMAT, faults[i][1]);
     WK_ASSERT_FAILS(run_archive(cx, (archive){CLASS_START, "11\n"}, "sound", &result),
-                    WICK_EUNSUPPORTED, "version 11", "1 to 10", "newer wick");
+                    WICK_EUNSUPPORTED, "version 11", "up to 10", "update wick");
     wk_test_context_end(cx);
 }
 

@@ -9,11 +9,7 @@ static wick_status read_version(wick_ctx *cx, wk_zip *zip, int64_t *out) {
     const char *record = wk_zip_find(zip, ".data/version") ? ".data/version" : "version";
     WK_CHECK(wk_zip_read_number(cx, zip, record, out));
     WK_REQUIRE(*out >= 1, WICK_EFORMAT, "%" PRId64 " is no file-format version", *out);
-    WK_REQUIRE(*out <= WK_NEWEST_FILE_VERSION, WICK_EUNSUPPORTED,
-               "the file has format version %" PRId64 ", and this wick reads 1 to %d; use a newer "
-               "wick, or save the model with an older PyTorch",
-               *out, WK_NEWEST_FILE_VERSION);
-    return WICK_OK;
+    return wk_check_file_version(cx, *out);
 }
 
 static bool is_source(const char *entry) {
