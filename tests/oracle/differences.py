@@ -116,3 +116,5 @@ allow(
     "PyTorch lets some dimensions, but not all, be cropped to nothing",
 )
 allow("range", r"the result is int64\[", "PyTorch truncates fractional bounds for only this dtype")
+allow("_pad_packed_sequence", f"{ACCEPTS}.*without overflow", "the padding value is cast")
+allow("index_reduce", f"complex.*{ACCEPTS}.*not implemented", "a gap in its kernels")

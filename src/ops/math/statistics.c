@@ -37,6 +37,7 @@ static wick_status spread_along(WK_OP_PARAMETERS) {
     WK_CHECK(wk_expect_one_of(cx, self->dtype, WK_INEXACT));
     WK_CHECK(wk_read_axes(cx, arg[1], self->rank, &axes));
     WK_CHECK(wk_lines_of(cx, self, axes, arg[3].as.i, &lines));
+    if (!wk_is_none(arg[2])) WK_CHECK(wk_check_number_fits(cx, arg[2], WICK_F64));
     double freedom = (double)lines.length - (wk_is_none(arg[2]) ? 1 : wk_to_double(arg[2]));
     const wk_fold *fold = wk_dtype_is_complex(self->dtype) ? &complexes : &reals;
     WK_CHECK(wk_fold_lines(cx, &lines, fold, fmax(freedom, 0), WICK_F64, &spread));
