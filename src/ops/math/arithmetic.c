@@ -31,6 +31,7 @@ static wick_status scale_by(wick_ctx *cx, wick_value alpha, wk_formula *formula)
     bool suits = own == WICK_B8 ? dtype == WICK_B8 : own == WICK_I64 || wk_can_cast(own, dtype);
     WK_REQUIRE(suits, WICK_ETYPE, "alpha can't be a %s when the result is %s", wk_kind_name(alpha),
                wk_dtype_name(dtype));
+    if (wk_dtype_is_floating(dtype)) WK_CHECK(wk_check_number_fits(cx, alpha, dtype));
     formula->function = &add_scaled;
     formula->input[2] = alpha;
     return WICK_OK;
@@ -248,7 +249,7 @@ WK_ELEMENTWISE_IN_PLACE(pow_scalar, "pow_.Scalar", ", Scalar exponent", raise);
 WK_ALL_FORMS(square, "", square);
 
 static wick_status widen_operands(wick_ctx *cx, const wick_value *arg, wk_formula *formula) {
-    formula->function = &wk_fn_pow;
+    formula->function = arg[1].tag == WICK_TENSOR ? &wk_fn_pow : &raise;
     for (int i = 0; i < 2; i++) {
         if (arg[i].tag != WICK_TENSOR) continue;
         wk_tensor *wide = wk_as_tensor(arg[i]);
