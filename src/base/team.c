@@ -133,3 +133,5 @@ void wk_team_free(wick_ctx *cx, wk_team *team) {
     }
     wk_free(cx, team, team->size);
 }
+
+size_t wk_team_size(const wk_team *team) { return team->worker_count + 1; }

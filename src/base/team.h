@@ -16,6 +16,9 @@ wick_status wk_team_new(wick_ctx *cx, int threads, wk_team **out);
 /* Accepts NULL. */
 void wk_team_free(wick_ctx *cx, wk_team *team);
 
+/* The threads that it has, the caller's included. */
+size_t wk_team_size(const wk_team *team);
+
 /* A task must not use the context, or start other tasks. */
 typedef void wk_task(void *argument, size_t part, size_t parts);
 

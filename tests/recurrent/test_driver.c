@@ -131,10 +131,12 @@ WK_TEST(results_are_right_and_do_not_depend_on_the_threads) {
             WK_ASSERT_OK(wick_set_option(cx, WICK_THREADS, 1));
             results alone = run(cx, l, WICK_F32);
             compare(alone, exact, false);
-            for (int threads = 2; threads <= 8; threads = threads * 2 - 1) {
-                WK_ASSERT_OK(wick_set_option(cx, WICK_THREADS, threads));
+            /* Without a team, the work is divided as it would be on a machine of that many cores.
+             */
+            for (cx->threads = 3; cx->threads <= 5; cx->threads += 2)
                 compare(run(cx, l, WICK_F32), alone, true);
-            }
+            WK_ASSERT_OK(wick_set_option(cx, WICK_THREADS, 4));
+            compare(run(cx, l, WICK_F32), alone, true);
         }
         WK_ASSERT_OK(wick_set_option(cx, WICK_THREADS, 1));
         wk_test_context_end(cx);

@@ -191,6 +191,7 @@ static size_t unit_count(const wk_sweep *sweep) {
 
 static size_t step_parts(const wick_ctx *cx, const wk_sweep *sweep) {
     size_t parts = parts_for(cx, &sweep->weights->hidden, sweep->steps.batch);
+    if (cx->team) parts = WK_MIN(parts, wk_team_size(cx->team)); /* smaller shares are slower */
     return WK_MIN(parts, wk_panel_count(unit_count(sweep)));
 }
 
