@@ -44,13 +44,13 @@ static void run_if_offered(worker *w) {
 }
 
 /* One turn of a polling loop. */
-static void pause_briefly(unsigned *polls) {
+static void pause_briefly(unsigned *polls, unsigned polls_per_yield) {
 #if defined(__x86_64__)
     __builtin_ia32_pause();
 #elif defined(__aarch64__)
     __asm__ volatile("isb");
 #endif
-    if (++*polls % POLLS_PER_YIELD == 0) wk_thread_yield();
+    if (++*polls % polls_per_yield == 0) wk_thread_yield();
 }
 
 static bool is_wanted(worker *w) {
@@ -62,7 +62,7 @@ static bool is_wanted(worker *w) {
  * stays ready to run, at no cost, until the system moves it to a free one. */
 static void wait_until_wanted(worker *w) {
     for (unsigned polls = 0; !is_wanted(w);) {
-        pause_briefly(&polls);
+        pause_briefly(&polls, POLLS_PER_YIELD);
         if (polls % POLLS_PER_SLEEP) continue;
         atomic_store(&w->asleep, true);
         if (!is_wanted(w)) wk_thread_sleep(&w->thread);
@@ -99,10 +99,11 @@ void wk_team_run(wk_team *team, size_t parts, wk_task *task, void *argument) {
                                              wk_part_start(parts, i + 1, threads), parts});
     run_share(&(share){task, argument, 0, wk_part_start(parts, 1, threads), parts});
     for (size_t i = 0; i < helpers; i++) run_if_offered(&team->workers[i]);
+    /* The caller is slow to yield: another program would keep its core for milliseconds. */
     unsigned polls = 0;
     for (size_t i = 0; i < helpers; i++)
         while (atomic_load_explicit(&team->workers[i].state, memory_order_acquire) != IDLE)
-            pause_briefly(&polls);
+            pause_briefly(&polls, POLLS_PER_SLEEP);
 }
 
 wick_status wk_team_new(wick_ctx *cx, int threads, wk_team **out) {
