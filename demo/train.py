@@ -122,8 +122,8 @@ def train(model: SpeechFinder) -> None:
         speak(
             " ".join(random.choice(TRAINING_TEXT.split(), random.integers(1, 6))),
             random.choice(VOICES),
-            random.integers(130, 200),
-            random.integers(25, 75),
+            int(random.integers(130, 200)),
+            int(random.integers(25, 75)),
         )
         for _ in range(200)
     ]
