@@ -23,8 +23,6 @@ HERE = Path(__file__).resolve().parent
 NETWORKS = ["resnet18", "mobilenet-v3", "minilm", "whisper-encoder", "distilgpt2"]
 FILES = {"wick, traced": "traced.pt", "wick, exported": "exported.pt2"}
 PEERS = ["PyTorch", "ONNX Runtime"]
-# Absolute up to 1, and relative beyond. Whisper's results reach 17, and there PyTorch's own float32
-# is 8e-4 from its float64.
 TOLERANCE = 1e-3
 
 
@@ -55,17 +53,15 @@ def time_peer(peer: str, folder: Path, threads: int, seconds: float) -> None:
     print(json.dumps({"min_us": best, "peak_resident_bytes": resident}))
 
 
-def largest_errors(wick: Path, folder: Path, model: str) -> list[float]:
-    """The absolute one, and the one that TOLERANCE bounds."""
+def largest_error(wick: Path, folder: Path, model: str) -> float:
     errors = []
     for source in sorted(folder.glob("input*.npy")):
         with tempfile.TemporaryDirectory() as scratch:
             result = Path(scratch, "result.npy")
             subprocess.run([wick, "run", folder / model, source, "-o", result], check=True)
             expected = np.load(folder / source.name.replace("input", "expected"))
-            gaps = np.abs(np.load(result) - expected)
-            errors.append([gaps.max(), (gaps / np.maximum(np.abs(expected), 1)).max()])
-    return list(np.max(errors, axis=0))
+            errors.append(np.abs(np.load(result) - expected).max())
+    return float(np.max(errors))
 
 
 def check(wick: Path, folder: Path) -> None:
@@ -74,9 +70,9 @@ def check(wick: Path, folder: Path) -> None:
             [sys.executable, HERE / "network_models.py", folder.name, folder], check=True
         )
     for model in FILES.values():
-        absolute, scaled = largest_errors(wick, folder, model)
-        print(f"{folder.name}/{model} is within {absolute:.1e} of PyTorch", file=sys.stderr)
-        if not scaled <= TOLERANCE:
+        error = largest_error(wick, folder, model)
+        print(f"{folder.name}/{model} is within {error:.1e} of PyTorch", file=sys.stderr)
+        if not error <= TOLERANCE:
             raise SystemExit(f"That is more than {TOLERANCE}.")
 
 

@@ -39,6 +39,8 @@ typedef struct wk_gemm {
     bool accumulate;
     bool clamp; /* to [low, high]; NaN stays NaN */
     float low, high;
+    /* Sums short runs of the depth apart, which lessens the rounding error of a deep product. */
+    bool in_runs;
     bool backward; /* a hint to start at the last panel, which the previous pass left in cache */
     bool flushed;  /* the caller has called wk_fp_flush_denormals, which saves doing it again */
 } wk_gemm;

@@ -38,6 +38,7 @@ enum {
     MAX_VECTORS = MAX_PANELS * PANEL_VECTORS,
     TALL = 4,               /* rows */
     TURN = 4,               /* steps of depth */
+    RUN = 192,              /* steps of depth; see `in_runs` */
     DEPTH_BLOCK = 512,      /* a panel's slice stays in cache while the row tiles pass over it */
     BLOCK_FLOATS = 24 << 10 /* of `a`, which stay in the second-level cache for all the panels */
 };
@@ -51,6 +52,7 @@ typedef struct tile {
     size_t a_stride, panel_stride, c_stride, depth;
     uintptr_t upcoming, upcoming_step; /* this tile's share of the next weights, to prefetch */
     bool accumulate, clamp;
+    bool adds_run; /* to `c` at the end, where `accumulate` starts from it */
     float low, high;
 } tile;
 
@@ -115,6 +117,9 @@ WK_INLINE void compute_tile(const tile *t, int rows, int vectors) {
         FOR_EACH_SUM(r, v) sums[r][v] += vf_load(c + r * c_stride + v * VF_LANES);
     }
     add_depth(t, sums, rows, vectors);
+    if (t->adds_run) {
+        FOR_EACH_SUM(r, v) sums[r][v] += vf_load(c + r * c_stride + v * VF_LANES);
+    }
     if (t->clamp) {
         FOR_EACH_SUM(r, v) sums[r][v] = vf_clamp(sums[r][v], t->low, t->high);
     }
@@ -150,7 +155,8 @@ static __attribute__((noinline)) void compute_edge(tile *t, size_t rows, size_t 
     const float *given_bias = t->bias;
     size_t c_stride = t->c_stride;
     widen(bias, given_bias, width);
-    for (size_t r = 0; t->accumulate && r < rows; r++) widen(sums[r], c + r * c_stride, width);
+    for (size_t r = 0; (t->accumulate || t->adds_run) && r < rows; r++)
+        widen(sums[r], c + r * c_stride, width);
     t->bias = bias;
     t->c = sums[0];
     t->c_stride = MAX_WIDTH;
@@ -181,7 +187,8 @@ WK_INLINE void multiply_block(const wk_gemm *g, size_t k, size_t depth, size_t f
               .panel_stride = g->depth * WK_PANEL,
               .c_stride = g->c_stride,
               .depth = depth,
-              .accumulate = g->accumulate || k > 0,
+              .accumulate = k > 0 ? !g->in_runs : g->accumulate,
+              .adds_run = k > 0 && g->in_runs,
               .clamp = g->clamp && k + depth == g->depth,
               .low = g->low,
               .high = g->high};
@@ -210,7 +217,7 @@ WK_INLINE void multiply_block(const wk_gemm *g, size_t k, size_t depth, size_t f
 static __attribute__((noinline)) void multiply_in_blocks(const wk_gemm *g, size_t first_panel,
                                                          size_t end_panel) {
     for (size_t k = 0, depth; k < g->depth; k += depth) {
-        depth = next_part(g->depth - k, DEPTH_BLOCK);
+        depth = next_part(g->depth - k, g->in_runs ? RUN : DEPTH_BLOCK);
         for (size_t row = 0, rows; row < g->rows; row += rows) {
             rows = next_part(g->rows - row, BLOCK_FLOATS / depth / MAX_ROWS * MAX_ROWS);
             multiply_block(g, k, depth, row, row + rows, first_panel, end_panel);
@@ -221,7 +228,9 @@ static __attribute__((noinline)) void multiply_in_blocks(const wk_gemm *g, size_
 WK_INLINE void multiply(const wk_gemm *g, size_t first_panel, size_t end_panel) {
     if (g->rows == 0) return;
     uint64_t mode = g->flushed ? 0 : wk_fp_flush_denormals();
-    if (g->rows <= MAX_ROWS || (g->depth <= DEPTH_BLOCK && g->rows * g->depth <= BLOCK_FLOATS))
+    bool is_small =
+        g->rows <= MAX_ROWS || (g->depth <= DEPTH_BLOCK && g->rows * g->depth <= BLOCK_FLOATS);
+    if (is_small && (!g->in_runs || g->depth <= RUN))
         multiply_block(g, 0, g->depth, 0, g->rows, first_panel, end_panel);
     else
         multiply_in_blocks(g, first_panel, end_panel);

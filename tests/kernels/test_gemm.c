@@ -4,7 +4,15 @@
 #include "kernels/gemm.h"
 #include "support/kernels.h"
 
-enum { BIAS = 1, ACCUMULATE = 2, CLAMP = 4, BACKWARD = 8, HALF = 16, TRANSPOSED = 32 };
+enum {
+    BIAS = 1,
+    ACCUMULATE = 2,
+    CLAMP = 4,
+    BACKWARD = 8,
+    HALF = 16,
+    TRANSPOSED = 32,
+    IN_RUNS = 64
+};
 
 static float half_value(uint16_t bits) {
     int exponent = bits >> 10 & 31, fraction = bits & 1023;
@@ -36,6 +44,7 @@ static wk_gemm random_operands(size_t rows, size_t columns, size_t depth, unsign
     g.c = wk_test_floats((rows - 1) * g.c_stride + columns);
     g.bias = options & BIAS ? wk_test_floats(columns) : NULL;
     g.accumulate = options & ACCUMULATE;
+    g.in_runs = options & IN_RUNS;
     g.backward = options & BACKWARD;
     g.clamp = options & CLAMP;
     g.low = -0.5f;
@@ -86,6 +95,9 @@ WK_TEST(every_tile_and_tail_matches_the_reference) {
 WK_TEST(products_larger_than_a_block_match_the_reference) {
     WK_FOR_EACH_ISA(isa) {
         check_product(isa, 131, 19, 2100, BIAS | CLAMP);
+        check_product(isa, 131, 19, 1100, BIAS | ACCUMULATE | CLAMP | IN_RUNS);
+        for (size_t depth = 191; depth <= 400; depth++)
+            check_product(isa, 1 + depth % 7, 35, depth, BIAS | IN_RUNS);
         check_product(isa, 1, 300, 1025, BIAS | ACCUMULATE | BACKWARD | HALF);
     }
 }
@@ -93,7 +105,7 @@ WK_TEST(products_larger_than_a_block_match_the_reference) {
 WK_TEST(bits_do_not_depend_on_how_the_work_is_divided) {
     enum { ROWS = 9, COLUMNS = 100 };
     WK_FOR_EACH_ISA(isa) {
-        wk_gemm whole = random_operands(ROWS, COLUMNS, 77, BIAS);
+        wk_gemm whole = random_operands(ROWS, COLUMNS, 677, BIAS | IN_RUNS);
         pack_random(&whole, false, whole.depth, 1);
         wk_gemm_f32[isa](&whole, 0, wk_panel_count(COLUMNS));
         for (size_t row = 0; row < ROWS; row++) {
@@ -107,6 +119,19 @@ WK_TEST(bits_do_not_depend_on_how_the_work_is_divided) {
         }
         wk_test_free_buffers();
     }
+}
+
+WK_TEST(runs_keep_small_terms_that_follow_a_large_one) {
+    enum { DEPTH = 1024 };
+    float *a = wk_test_floats(DEPTH), *ones = wk_test_floats(DEPTH * WK_PANEL), sum;
+    for (size_t k = 0; k < DEPTH; k++) a[k] = k ? 1 : 0x1p24f;
+    for (size_t i = 0; i < DEPTH * WK_PANEL; i++) ones[i] = 1;
+    WK_FOR_EACH_ISA(isa) {
+        wk_gemm_f32[isa](&(wk_gemm){1, 1, DEPTH, a, .packed = ones, .c = &sum, .in_runs = true}, 0,
+                         1);
+        assert_true(sum >= 0x1p24f + DEPTH - 192);
+    }
+    wk_test_free_buffers();
 }
 
 WK_TEST(every_half_float_is_widened_exactly) {
@@ -138,6 +163,7 @@ int main(void) {
         cmocka_unit_test(every_tile_and_tail_matches_the_reference),
         cmocka_unit_test(products_larger_than_a_block_match_the_reference),
         cmocka_unit_test(bits_do_not_depend_on_how_the_work_is_divided),
+        cmocka_unit_test(runs_keep_small_terms_that_follow_a_large_one),
         cmocka_unit_test(every_half_float_is_widened_exactly),
         cmocka_unit_test(clamping_keeps_nan),
     };
