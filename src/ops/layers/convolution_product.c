@@ -167,6 +167,8 @@ wick_status wk_convolve_by_product(wick_ctx *cx, wk_site *site, const wk_convolv
         wk_pack(cx, site, trimmed ? WK_SLOT_TRIMMED : WK_SLOT_FILTERS, &request, &b.whole.packed));
     b.group_size = request.size / groups;
 
+    /* With so few positions the time goes to streaming the weights, which runs would break up. */
+    b.whole.one_run = b.whole.rows <= ROW_MULTIPLE;
     choose_blocks(&b);
     size_t items = groups * b.block_count * b.panels;
     double cycles = wk_product_cycles(b.block_rows, 1, factor.depth);

@@ -87,7 +87,7 @@ void wk_product_panels(wk_isa isa, const wk_product *p, size_t first_panel, size
                         .c = p->c,
                         .c_stride = p->c_stride,
                         .accumulate = p->accumulate,
-                        .in_runs = true,
+                        .in_runs = !p->one_run,
                         .clamp = p->bounds.apply,
                         .low = (float)p->bounds.low,
                         .high = (float)p->bounds.high};

@@ -56,6 +56,7 @@ typedef struct wk_product {
     void *c;
     size_t c_stride;
     bool accumulate;
+    bool one_run; /* quicker than wk_gemm's `in_runs`, and less exact */
     wk_bounds bounds;
 } wk_product;
 
