@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import ctypes
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -238,6 +239,7 @@ def main() -> None:
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # one core for all, children too
     (model,), onnx_files = options.models.glob("*.jit"), sorted(options.models.glob("*.onnx"))
     print(f"ONNX Runtime {onnxruntime.__version__}, PyTorch {torch.__version__}")
     compare_calls(options.build, model, onnx_files, options.audio, options.rounds)

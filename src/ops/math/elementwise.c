@@ -240,7 +240,7 @@ static void convert_through(wk_isa isa, wk_strip to, wick_dtype middle, wk_strip
                             size_t count) {
     chunk buffer;
     if (middle != to.dtype && middle != from.dtype) {
-        wk_strip between = wk_dense_strip(buffer.bytes, middle);
+        wk_strip between = {(char *)buffer.bytes, middle, (ptrdiff_t)wk_dtype_size(middle)};
         wk_convert_strip(isa, between, from, count);
         from = between;
     }
