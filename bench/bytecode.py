@@ -10,7 +10,7 @@ import subprocess
 from pathlib import Path
 
 import torch
-from models import build
+from models import build, with_its_weights
 from twins import SMALLEST, compare
 from workloads import HEADLINE, Workload
 
@@ -21,7 +21,7 @@ FILES = ("script.pt", "v4.ptl", "v8.ptl", "v9.ptl")
 def write(workload: Workload, folder: Path, wick: Path) -> None:
     model, inputs = build(workload)
     script, oldest, zipped, flatbuffer = (str(folder / name) for name in FILES)
-    scripted = torch.jit.script(model)
+    scripted = torch.jit.script(with_its_weights(workload, model))
     scripted.save(script)
     scripted._save_for_lite_interpreter(zipped)
     scripted._save_for_lite_interpreter(flatbuffer, _use_flatbuffer=True)

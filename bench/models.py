@@ -42,10 +42,16 @@ def build(w: Workload) -> tuple[nn.Module, tuple[Tensor, ...]]:
     return model.eval().requires_grad_(False), inputs
 
 
+def with_its_weights(w: Workload, model: nn.Module) -> nn.Module:
+    """`build` gives float32 weights, whatever the workload's."""
+    if w.weights == "fp32":
+        return model
+    dtype = torch.qint8 if w.weights == "int8" else torch.float16
+    return torch.ao.quantization.quantize_dynamic(model, dtype=dtype)
+
+
 def write_script(w: Workload, model: nn.Module, inputs: tuple[Tensor, ...], folder: Path) -> None:
-    if w.weights != "fp32":
-        dtype = torch.qint8 if w.weights == "int8" else torch.float16
-        model = torch.ao.quantization.quantize_dynamic(model, dtype=dtype)
+    model = with_its_weights(w, model)
     torch.jit.trace(model, inputs).save(str(folder / "model.pt"))
     np.savez(folder / "inputs.npz", *(tensor.numpy() for tensor in inputs))
     np.savez(folder / "expected.npz", *(tensor.numpy() for tensor in model(*inputs)))
