@@ -32,7 +32,6 @@ allow(
     "with align_to_window, PyTorch may count a frame too many",
 )
 allow("quantized_(gru|lstm)", "it needs a recipe", "packed weights are not drawn")
-allow("clamp.*|clip", f"{ACCEPTS}.*not implemented for 'Bool", "bools have an order too")
 allow("l1_loss", f"{REFUSES}not implemented for u?int", "a loss is of floats")
 allow("i?stft", f"{ACCEPTS}.*(return_complex|complex-valued)", "old files use pairs of reals")
 allow("frobenius_norm", "no such overload", "files from before PyTorch 2.0 call it")
@@ -50,14 +49,13 @@ allow(
     "fft_r?fftfreq", f"{REFUSES}n must not be negative", "PyTorch checks the result's size instead"
 )
 allow("angle", "the strides are", "it is always row-major here, and in PyTorch only for complex")
-allow("dequantize", "a copy|Could not run", "a plain tensor is converted, also in a list")
+allow("dequantize", "a copy", "a plain tensor is made row-major")
 allow(
     "_choose_qparams_per_tensor",
     "to have dtype float32|no scale fits",
     "only finite float32 is ever quantized",
 )
 allow("_assert_tensor_metadata", "strides mismatch", "wick may choose other strides than PyTorch")
-allow("diff", rf", 0, .*{ACCEPTS}diff expects", "with n=0, wick looks at neither end")
 allow("prod", "not nan", "PyTorch's float16 products overflow on the way; wick's are in float64")
 allow("_?pdist(_forward)?", f"{REFUSES}not implemented", "PyTorch skips its checks for one point")
 allow("randn?", rf"\b0[],].*{REFUSES}not implemented", "PyTorch skips its checks for no elements")
@@ -69,11 +67,6 @@ allow(
     "in 3d, PyTorch's layout depends on its backend",
 )
 allow(CONVOLUTIONS, f"{REFUSES}.*output of size 0", "only one of PyTorch's backends allows it")
-allow(
-    rf"{CONVOLUTIONS}|avg_pool3d|max_pool1d|tensordot",
-    f"{ACCEPTS}.*not implemented for",
-    "a gap in its kernels",
-)
 allow("bilinear", f"{ACCEPTS}cannot reshape", "PyTorch can't reshape an empty operand")
 allow(r"\w*max_pool3d\w*", f"{ACCEPTS}Unsupported memory format", "it misreads a missing batch")
 allow(
@@ -81,17 +74,14 @@ allow(
     r"by \[\d+, 1, .*element.* is \d+, not \d+$",
     "its channels-last kernel drops the depth from some indices",
 )
-allow(r"adaptive_\w+|_adaptive_\w+", f"{EMPTY}.*{ACCEPTS}", "no channels give no channels")
 allow(r"add(mv|bmm)", EMPTY, "PyTorch skips its checks and its broadcast where there is no work")
-allow("b?add(r|mv|b?mm)", f"{ACCEPTS}.*(alpha|beta|Boolean|overflow)", "the two scales are cast")
 allow(
     "addr|embedding_renorm|tensordot|(_fused_)?rms_norm|adaptive_avg_pool.d",
     f"{REFUSES}not implemented for (bool|complex)",
     "no use in a model",
 )
 allow("_fused_rms_norm", f"{REFUSES}expected", "PyTorch checks the shape only in rms_norm")
-allow("_safe_softmax", f"complex.*{ACCEPTS}", "it takes what softmax takes")
-allow(r"quantized_max_pool\w+", f"{ACCEPTS}Could not run|recipe", "it shares max_pool's code")
+allow(r"quantized_max_pool\w+", "it needs a recipe", "no quantized tensors are drawn")
 allow(
     r"\w*batch_norm\w*",
     r"\[b?float16\[\d+, \d+\].*True.*element",
@@ -100,9 +90,7 @@ allow(
 allow(
     r"conv_transpose\w+|_?convolution", r"\[b?float16.*element", "PyTorch rounds each partial sum"
 )
-allow("_?convolution", f"False.*{ACCEPTS}.*output_padding", "it is unused unless transposed")
 allow("addbmm", f"{REFUSES}.*in place", "PyTorch resizes its target")
-allow("instance_norm|linalg_vecdot", f"{ACCEPTS}(output with shape|inconsistent)", "they broadcast")
 allow("scaled_dot_product_attention", f"{EMPTY}.*{REFUSES}the heads", "it has no heads to group")
 allow(
     "_nested_tensor_from_mask|to_padded_tensor", "", "nested tensors exist only within an encoder"
@@ -115,11 +103,5 @@ allow(
     f"{REFUSES}re.* padding of .*-",
     "PyTorch lets some dimensions, but not all, be cropped to nothing",
 )
-allow("range", r"the result is int64\[", "PyTorch truncates fractional bounds for only this dtype")
-allow("_pad_packed_sequence", f"{ACCEPTS}.*without overflow", "the padding value is cast")
-allow("index_reduce", f"(complex|bool).*{ACCEPTS}.*not implemented", "a gap in its kernels")
-allow("_fft_c2r", f"{EMPTY}.*{ACCEPTS}cannot reshape", "missing frequencies count as zeros")
-allow("arange", rf"j\).*{ACCEPTS}.*without overflow", "a complex bound is not refused")
 allow("binary_cross_entropy_with_logits", "uint8.*element", "PyTorch wraps pos_weight - 1 around")
 allow(r"rnn_\w+_cell", f"{REFUSES}not implemented for u?int", "a recurrence is of floats")
-allow("sorted", f"complex.*{ACCEPTS}", "complex tensors in a list are not refused")

@@ -64,6 +64,9 @@ static wick_status merge(wick_ctx *cx, const wick_value *from, size_t start, siz
 static wick_status sort_list(wick_ctx *cx, wick_value list, wk_order ahead) {
     size_t count = wk_count(list);
     wick_value *merged;
+    for (size_t i = 0; count > 1 && i < count && wk_items(list)[i].tag == WICK_TENSOR; i++)
+        WK_REQUIRE(!wk_dtype_is_complex(wk_as_tensor(wk_items(list)[i])->dtype), WICK_ETYPE,
+                   "item %zu is a complex tensor, and those have no order", i);
     WK_CHECK(WK_SCRATCH(cx, count, &merged));
     for (size_t width = 1; width < count; width *= 2) {
         for (size_t start = 0; start < count; start += 2 * width)

@@ -249,6 +249,10 @@ static wick_status instance_norm(WK_OP_PARAMETERS) {
     layer l;
     wk_tensor *dense;
     WK_CHECK(read_with_mode(cx, site, arg, &l));
+    if (l.norm.parameters[WK_NORM_MEAN]) {
+        WK_CHECK(wk_expect_rank(cx, l.norm.parameters[WK_NORM_MEAN], "running_mean", 1));
+        WK_CHECK(wk_expect_rank(cx, l.norm.parameters[WK_NORM_VARIANCE], "running_var", 1));
+    }
     WK_CHECK(wk_to_channels_first(cx, l.input, l.input->dtype, &dense));
     l.input = dense;
     return normalize(cx, site, &l, wk_extent(dense, 0, 2), out);

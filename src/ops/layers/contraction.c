@@ -272,6 +272,7 @@ static wick_status tensordot(wick_ctx *cx, const wick_value *tensors, const wk_i
 WK_OP(tensordot,
       "aten::tensordot(Tensor self, Tensor other, int[] dims_self, int[] dims_other) -> Tensor") {
     wk_ints lists[2];
+    if (wk_as_tensor(arg[0])->dtype == WICK_B8) return wk_bad_dtype(cx, WICK_B8);
     for (int i = 0; i < 2; i++) WK_CHECK(wk_read_ints(cx, arg[2 + i], &lists[i]));
     return tensordot(cx, arg, lists, out);
 }
@@ -283,8 +284,13 @@ WK_OP_OUT(tensordot,
 
 WK_OP(inner, "aten::inner(Tensor self, Tensor other) -> Tensor") {
     const wk_tensor *a = wk_as_tensor(arg[0]), *b = wk_as_tensor(arg[1]);
-    wk_ints last = {a->rank && b->rank, {-1}};
-    WK_REQUIRE(!last.count || a->sizes[a->rank - 1] == b->sizes[b->rank - 1], WICK_ESHAPE,
+    wk_ints last = {1, {-1}};
+    if (!a->rank || !b->rank) {
+        wk_tensor *product;
+        WK_CHECK(WK_APPLY(cx, &product, wk_fn_mul, arg[0], arg[1]));
+        return wk_return(out, product);
+    }
+    WK_REQUIRE(a->sizes[a->rank - 1] == b->sizes[b->rank - 1], WICK_ESHAPE,
                "the last dimensions of %s and %s must match", wk_shape(a).text, wk_shape(b).text);
     return tensordot(cx, arg, (wk_ints[]){last, last}, out);
 }
@@ -332,6 +338,8 @@ WK_OP(linalg_vecdot, "aten::linalg_vecdot(Tensor x, Tensor y, *, int dim=-1) -> 
     int dim;
     if (wk_dtype_is_integral(x->dtype)) return wk_bad_dtype(cx, x->dtype);
     WK_CHECK(wk_expect_dtype(cx, wk_as_tensor(arg[1]), "y", x->dtype));
+    if (x->rank == 1 && wk_as_tensor(arg[1])->rank == 1) /* two vectors don't broadcast */
+        WK_CHECK(wk_expect_sizes(cx, wk_as_tensor(arg[1]), "y", 1, x->sizes));
     WK_CHECK(WK_APPLY(cx, &result, wk_fn_conj, arg[0]));
     WK_CHECK(WK_APPLY(cx, &result, wk_fn_mul, wk_value_of(result), arg[1]));
     WK_CHECK(wk_dimension(cx, arg[2].as.i, result->rank, &dim));

@@ -83,12 +83,22 @@ bool wk_convolution_keeps_channels_last(const wk_convolution *layer, const wk_te
            wk_suggested_format(layer->weight) != WK_ROW_MAJOR;
 }
 
+static bool is_dilated(const wk_convolution *layer) {
+    for (int dim = 0; dim < layer->rank; dim++)
+        if (layer->dilation[dim] != 1) return true;
+    return false;
+}
+
 static wick_status check_dtypes(wick_ctx *cx, const wk_convolution *layer, const wk_tensor *input,
                                 wick_dtype *out) {
     wick_dtype dtype = wk_is_seq(layer->weight->quantizer) ? WICK_F32 : layer->weight->dtype;
     if (input->dtype != dtype) return wk_expect_dtype(cx, input, "input", dtype);
     if (layer->bias && layer->bias->dtype != dtype)
         return wk_expect_dtype(cx, layer->bias, "bias", dtype);
+    WK_REQUIRE(!wk_dtype_is_integral(dtype) || dtype == WICK_I64 ||
+                   !(layer->transposed || is_dilated(layer)),
+               WICK_ETYPE, "not implemented for %s tensors if it is transposed or dilated",
+               wk_dtype_name(dtype));
     return wk_product_dtype(cx, dtype, out);
 }
 
@@ -163,6 +173,9 @@ static wick_status start_layer(wick_ctx *cx, int rank, const wick_value *arg,
 static wick_status finish(wick_ctx *cx, wk_site *site, const wk_convolution *layer,
                           const wick_value *arg, wick_value *out) {
     wk_tensor *result;
+    /* Only the operators that name their rank take complex tensors. */
+    if (!site->op->variant && wk_dtype_is_complex(layer->weight->dtype))
+        return wk_bad_dtype(cx, layer->weight->dtype);
     WK_CHECK(wk_convolution_apply(cx, site, layer, wk_as_tensor(arg[0]), &result));
     return wk_return(out, result);
 }
@@ -218,8 +231,13 @@ wick_status wk_convolution_read_all(wick_ctx *cx, const wick_value *arg, wk_conv
     WK_CHECK(wk_convolution_read(cx, arg[3], arg[4], arg[5], layer));
     layer->transposed = arg[6].as.i;
     layer->groups = arg[8].as.i;
-    if (!layer->transposed || wk_is_none(arg[7])) return WICK_OK;
-    return wk_read_repeated(cx, arg[7], "output_padding", layer->rank, layer->extra);
+    if (wk_is_none(arg[7])) return WICK_OK;
+    int64_t unused[WK_AXES], *extra = layer->transposed ? layer->extra : unused;
+    WK_CHECK(wk_read_repeated(cx, arg[7], "output_padding", layer->rank, extra));
+    for (int dim = 0; dim < layer->rank; dim++)
+        WK_REQUIRE(extra[dim] >= 0, WICK_EVALUE,
+                   "output_padding must not be negative, but is %" PRId64, extra[dim]);
+    return WICK_OK;
 }
 
 static wick_status convolve_either_way(WK_OP_PARAMETERS) {

@@ -1,6 +1,7 @@
 /* Linear layers, and the matrix products of each rank. */
 #include "ops/forms.h"
 #include "ops/layers/matmul.h"
+#include "ops/math/dtypes.h"
 #include "ops/pack.h"
 
 static bool is_plain_bias(const wk_tensor *bias, int64_t columns) {
@@ -63,6 +64,15 @@ static bool is_one(wick_value number) {
     return number.tag != WICK_COMPLEX && wk_to_double(number) == 1;
 }
 
+/* Those with a vector for a factor scale in their own dtype, and the others in at least float32. */
+static wick_status check_scales(wick_ctx *cx, const wick_value *scales, const wk_tensor *right) {
+    bool widens = right->rank > 1 && wk_dtype_is_floating(right->dtype);
+    wick_dtype dtype = widens ? wk_wide_dtype(right->dtype) : right->dtype;
+    for (int i = 0; i < 2; i++)
+        if (!is_one(scales[i])) WK_CHECK(wk_check_number_fits(cx, scales[i], dtype));
+    return WICK_OK;
+}
+
 /* The arguments are (self, left, right, beta, alpha). */
 static wick_status add_product(wick_ctx *cx, wk_site *site, const wick_value *arg,
                                const wk_tensor *left, const wk_tensor *right, wick_value *out) {
@@ -73,6 +83,7 @@ static wick_status add_product(wick_ctx *cx, wk_site *site, const wick_value *ar
         WK_CHECK(wk_linear_apply(cx, wk_is_settled(right) ? site : NULL, &layer, left, &result));
     } else {
         WK_CHECK(wk_matmul(cx, site, left, right, &result));
+        if (left->numel && right->numel) WK_CHECK(check_scales(cx, arg + 3, right));
         WK_CHECK(wk_add_scaled(cx, addend, arg[3], result, arg[4], &result));
     }
     return wk_return(out, result);
@@ -96,6 +107,15 @@ static wick_status multiply_add_all(WK_OP_PARAMETERS) {
     return add_product(cx, site, arg, left, right, out);
 }
 
+static wick_status check_scale_kind(wick_ctx *cx, wick_value scale, const char *name,
+                                    wick_dtype dtype) {
+    WK_REQUIRE(scale.tag == WICK_BOOL ? dtype == WICK_B8
+                                      : scale.tag == WICK_INT || !wk_dtype_is_integral(dtype),
+               WICK_ETYPE, "for %s tensors, %s must not be of type %s", wk_dtype_name(dtype), name,
+               wk_kind_name(scale));
+    return WICK_OK;
+}
+
 static wick_status add_outer_product(WK_OP_PARAMETERS) {
     wk_tensor *left = wk_as_tensor(arg[1]), *right = wk_as_tensor(arg[2]), *addend, *result;
     wick_dtype dtype;
@@ -104,6 +124,9 @@ static wick_status add_outer_product(WK_OP_PARAMETERS) {
     WK_CHECK(wk_in_dtype(cx, wk_as_tensor(arg[0]), dtype, &addend));
     WK_CHECK(wk_in_dtype(cx, left, dtype, &left));
     WK_CHECK(wk_in_dtype(cx, right, dtype, &right));
+    WK_CHECK(check_scale_kind(cx, arg[3], "beta", dtype));
+    WK_CHECK(check_scale_kind(cx, arg[4], "alpha", dtype));
+    WK_CHECK(check_scales(cx, arg + 3, right));
     WK_CHECK(wk_unsqueeze(cx, left, 1, &left));
     WK_CHECK(wk_unsqueeze(cx, right, 0, &right));
     WK_CHECK(wk_matmul(cx, NULL, left, right, &result));

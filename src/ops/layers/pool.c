@@ -30,6 +30,11 @@ static wick_status finish(wick_ctx *cx, wk_tensor **results, wick_value input, w
     return return_like(cx, out, results[0], input);
 }
 
+static wick_status no_channels(wick_ctx *cx, wick_value input) {
+    return wk_errorf(cx, WICK_ESHAPE, "expected some channels, but the input has shape %s",
+                     wk_shape(wk_as_tensor(input)).text);
+}
+
 /* The arguments start with (self, kernel_size, stride, padding). */
 static wick_status slide(wick_ctx *cx, const wk_site *site, const wick_value *arg,
                          wk_window_shape shape, wk_pooling *pooling, wick_value *out) {
@@ -37,8 +42,7 @@ static wick_status slide(wick_ctx *cx, const wk_site *site, const wick_value *ar
     int64_t kernel[WK_AXES], stride[WK_AXES], padding[WK_AXES];
     wk_tensor *batch;
     WK_CHECK(as_batch(cx, wk_as_tensor(arg[0]), rank, &batch));
-    WK_REQUIRE(batch->sizes[1], WICK_ESHAPE, "expected some channels, but the input has shape %s",
-               wk_shape(wk_as_tensor(arg[0])).text);
+    if (!batch->sizes[1]) return no_channels(cx, arg[0]);
     WK_CHECK(wk_read_repeated(cx, arg[1], "kernel_size", rank, kernel));
     WK_CHECK(wk_read_repeated(cx, wk_count(arg[2]) ? arg[2] : arg[1], "stride", rank, stride));
     WK_CHECK(wk_read_repeated(cx, arg[3], "padding", rank, padding));
@@ -63,13 +67,26 @@ static wick_status slide(wick_ctx *cx, const wk_site *site, const wick_value *ar
 
 static wick_status max_pool(WK_OP_PARAMETERS) {
     int64_t dilation[WK_AXES];
+    wick_dtype dtype = wk_as_tensor(arg[0])->dtype;
+    if (site->op->variant == 1 && site->schema->result_count == 1 && wk_dtype_is_integral(dtype))
+        return wk_bad_dtype(cx, dtype);
     WK_CHECK(wk_read_repeated(cx, arg[4], "dilation", site->op->variant, dilation));
     return slide(cx, site, arg, (wk_window_shape){.dilation = dilation, .ceil_mode = arg[5].as.i},
                  &(wk_pooling){0}, out);
 }
 
+static wick_status quantized_max_pool(WK_OP_PARAMETERS) {
+    wick_dtype dtype = wk_as_tensor(arg[0])->dtype;
+    WK_REQUIRE(wk_dtype_category(dtype) == WK_QUANTIZED, WICK_ETYPE,
+               "expected a quantized tensor, but got one of %s", wk_dtype_name(dtype));
+    return max_pool(cx, site, arg, out);
+}
+
 static wick_status avg_pool(WK_OP_PARAMETERS) {
     wk_pooling pooling = {.mean = true, .counts_padding = arg[5].as.i};
+    wick_dtype dtype = wk_as_tensor(arg[0])->dtype;
+    if (site->op->variant == 3 && (dtype == WICK_F16 || dtype == WICK_BF16))
+        return wk_bad_dtype(cx, dtype);
     if (site->op->variant > 1 && !wk_is_none(arg[6])) {
         pooling.divisor = arg[6].as.i;
         WK_REQUIRE(pooling.divisor, WICK_EVALUE, "divisor_override must not be 0");
@@ -94,13 +111,31 @@ wick_status wk_adaptive_pool(wick_ctx *cx, const wk_tensor *input, const int64_t
     return wk_pool_images(cx, &pooling, input, values, indices);
 }
 
+static bool is_batch_without_channels(const wk_site *site, wick_value input) {
+    return wk_as_tensor(input)->rank == site->op->variant + 2 && !wk_as_tensor(input)->sizes[1];
+}
+
+/* Only the means of one or two dimensions, and that of a whole volume, can do without channels. */
+static bool needs_channels(const wk_site *site, const int64_t *sizes) {
+    if (site->schema->result_count > 1) return true;
+    return site->op->variant == 3 && (sizes[0] != 1 || sizes[1] != 1 || sizes[2] != 1);
+}
+
 static wick_status adaptive_pool(WK_OP_PARAMETERS) {
     int64_t sizes[WK_AXES];
     wk_tensor *batch, *results[2] = {0};
     WK_CHECK(as_batch(cx, wk_as_tensor(arg[0]), site->op->variant, &batch));
     WK_CHECK(read_output_size(cx, arg[1], site->op->variant, sizes));
+    if (is_batch_without_channels(site, arg[0]) && needs_channels(site, sizes))
+        return no_channels(cx, arg[0]);
     WK_CHECK(wk_adaptive_pool(cx, batch, sizes, results, indices_among(site, results)));
     return finish(cx, results, arg[0], out);
+}
+
+/* It makes no exception for a whole volume. */
+static wick_status core_adaptive_pool3d(WK_OP_PARAMETERS) {
+    if (is_batch_without_channels(site, arg[0])) return no_channels(cx, arg[0]);
+    return adaptive_pool(cx, site, arg, out);
 }
 
 #define SLIDING(n, zeros)                                                                          \
@@ -115,8 +150,8 @@ static wick_status adaptive_pool(WK_OP_PARAMETERS) {
              "aten::max_pool" #n "d_with_indices" MAXIMUM(n, zeros, ones) "(Tensor, Tensor)",      \
              max_pool, .variant = (n));                                                            \
     WK_OP_AS(quantized_max_pool##n##d,                                                             \
-             "aten::quantized_max_pool" #n "d" MAXIMUM(n, zeros, ones) "Tensor", max_pool,         \
-             .variant = (n));                                                                      \
+             "aten::quantized_max_pool" #n "d" MAXIMUM(n, zeros, ones) "Tensor",                   \
+             quantized_max_pool, .variant = (n));                                                  \
     WK_OP_AS(avg_pool##n##d,                                                                       \
              "aten::avg_pool" #n "d" SLIDING(n, zeros) "bool ceil_mode=False, "                    \
                                                        "bool count_include_pad=True" divisor       \
@@ -137,14 +172,16 @@ WK_OP_AS(core_adaptive_avg_pool2d,
          "aten::_adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor", adaptive_pool,
          .variant = 2);
 WK_OP_AS(core_adaptive_avg_pool3d,
-         "aten::_adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor", adaptive_pool,
-         .variant = 3);
+         "aten::_adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor",
+         core_adaptive_pool3d, .variant = 3);
 
 #define QUANTIZED_MAXIMUM                                                                          \
     "(Tensor qx, int[] kernel_size, int[] stride, int[] padding, int[] dilation, "                 \
     "bool ceil_mode) -> Tensor"
-WK_OP_AS(int8_max_pool1d, "quantized::max_pool1d" QUANTIZED_MAXIMUM, max_pool, .variant = 1);
-WK_OP_AS(int8_max_pool2d, "quantized::max_pool2d" QUANTIZED_MAXIMUM, max_pool, .variant = 2);
+WK_OP_AS(int8_max_pool1d, "quantized::max_pool1d" QUANTIZED_MAXIMUM, quantized_max_pool,
+         .variant = 1);
+WK_OP_AS(int8_max_pool2d, "quantized::max_pool2d" QUANTIZED_MAXIMUM, quantized_max_pool,
+         .variant = 2);
 
 static wick_status max_unpool(WK_OP_PARAMETERS) {
     int rank = site->op->variant;

@@ -61,6 +61,12 @@ static wick_status softmax_in_dtype(WK_OP_PARAMETERS) {
     return softmax(cx, site, input, arg[1].as.i, out);
 }
 
+static wick_status safe_softmax(WK_OP_PARAMETERS) {
+    wick_dtype dtype = wk_as_tensor(arg[0])->dtype;
+    if (wk_dtype_is_complex(dtype)) return wk_bad_dtype(cx, dtype);
+    return softmax_in_dtype(cx, site, arg, out);
+}
+
 static wick_status core_softmax(WK_OP_PARAMETERS) {
     wk_tensor *input = wk_as_tensor(arg[0]);
     if (arg[2].as.i) WK_CHECK(wk_in_dtype(cx, input, WICK_F32, &input)); /* recorded on a GPU */
@@ -86,4 +92,4 @@ WK_OP_AS(special_log_softmax,
          softmax_in_dtype, .variant = WK_LOG_SOFTMAX);
 WK_OP_AS(safe_softmax,
          "aten::_safe_softmax(Tensor self, int dim, ScalarType? dtype=None) -> Tensor",
-         softmax_in_dtype, .variant = WK_SAFE_SOFTMAX);
+         safe_softmax, .variant = WK_SAFE_SOFTMAX);

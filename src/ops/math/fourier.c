@@ -145,6 +145,9 @@ WK_OP(fft_r2c,
 
 WK_OP(fft_c2r,
       "aten::_fft_c2r(Tensor self, int[] dim, int normalization, SymInt last_dim_size) -> Tensor") {
+    WK_REQUIRE(wk_as_tensor(arg[0])->numel, WICK_ESHAPE,
+               "expected some frequencies, but the input has shape %s",
+               wk_shape(wk_as_tensor(arg[0])).text);
     return core_transform(cx, site, arg, WK_COMPLEXES, WK_TO_REAL, out);
 }
 

@@ -127,18 +127,31 @@ WK_OP_AS(cummax, "aten::cummax(Tensor self, int dim" WK_VALUES_AND_INDICES, runn
 WK_OP_AS(cummin, "aten::cummin(Tensor self, int dim" WK_VALUES_AND_INDICES, running_extreme,
          .variant = false);
 
+/* What goes before or after `self`, or NULL, may differ from it only along the axis. */
+static wick_status check_end(wick_ctx *cx, const wk_tensor *self, const wk_tensor *end,
+                             const char *name, int axis) {
+    int64_t sizes[WK_MAX_RANK];
+    if (!end) return WICK_OK;
+    WK_CHECK(wk_expect_rank(cx, end, name, self->rank));
+    for (int dim = 0; dim < self->rank; dim++) sizes[dim] = (dim == axis ? end : self)->sizes[dim];
+    return wk_expect_sizes(cx, end, name, self->rank, sizes);
+}
+
 WK_OP(diff, "aten::diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, "
             "Tensor? append=None) -> Tensor") {
-    wk_tensor *result, *later, *earlier;
+    wk_tensor *self = wk_as_tensor(arg[0]), *result, *later, *earlier;
     wick_value parts[3];
     size_t count = 0;
-    int axis;
+    int axis = 0;
     WK_REQUIRE(arg[1].as.i >= 0, WICK_EVALUE, "n must not be negative, but is %" PRId64,
                arg[1].as.i);
     if (!wk_is_none(arg[3]) && arg[1].as.i > 0) parts[count++] = arg[3];
     parts[count++] = arg[0];
     if (!wk_is_none(arg[4]) && arg[1].as.i > 0) parts[count++] = arg[4];
-    WK_CHECK(wk_dimension(cx, arg[2].as.i, wk_as_tensor(arg[0])->rank, &axis));
+    if (arg[1].as.i > 0 || !wk_is_none(arg[3]) || !wk_is_none(arg[4]))
+        WK_CHECK(wk_dimension(cx, arg[2].as.i, self->rank, &axis));
+    WK_CHECK(check_end(cx, self, wk_optional_tensor(arg[3]), "prepend", axis));
+    WK_CHECK(check_end(cx, self, wk_optional_tensor(arg[4]), "append", axis));
     WK_CHECK(wk_cat(cx, count, parts, axis, &result));
     const wk_elementwise *difference = result->dtype == WICK_B8 ? &wk_fn_ne : &wk_fn_sub;
     for (int64_t round = 0; round < arg[1].as.i && result->sizes[axis] > 0; round++) {

@@ -45,28 +45,35 @@ static void clamp_f32(wk_run *run) {
         wk_clamp_f32[run->isa](run->input[0], run->result, run->count, low, high);
 }
 
+/* A number bounds no bools, though a tensor does. */
+static const wk_elementwise at_least = {2, 0, WK_CHECKS_NUMBERS, WK_REALS, WK_FOR_REALS(maximum)};
+static const wk_elementwise at_most = {2, 0, WK_CHECKS_NUMBERS, WK_REALS, WK_FOR_REALS(minimum)};
+
 static wick_status choose_bounds(wick_ctx *cx, const wick_value *arg, wk_formula *formula) {
     bool has_low = !wk_is_none(arg[1]), has_high = !wk_is_none(arg[2]);
     WK_REQUIRE(has_low || has_high, WICK_EVALUE, "at least one of min and max must not be None");
     if (has_low && has_high) return WICK_OK;
-    formula->function = has_low ? &wk_fn_maximum : &wk_fn_minimum;
     formula->input[1] = arg[has_low ? 1 : 2];
+    if (formula->input[1].tag == WICK_TENSOR)
+        formula->function = has_low ? &wk_fn_maximum : &wk_fn_minimum;
+    else
+        formula->function = has_low ? &at_least : &at_most;
     return WICK_OK;
 }
 
 const wk_elementwise wk_fn_clamp = {
     3, 0, WK_CHECKS_NUMBERS, WK_REALS, WK_FOR_REALS(clamp), .prepare = choose_bounds};
 
-#define CLAMP_FORMS(name, numbers, tensors, function)                                              \
-    WK_COPYING_FORMS(name, name, "", ".out", numbers, ", *", function);                            \
-    WK_FORMS(name##_tensor, name, ".Tensor", ".Tensor_out", tensors, ", *", function)
+#define CLAMP_FORMS(name, numbers, tensors, by_numbers, by_tensors)                                \
+    WK_COPYING_FORMS(name, name, "", ".out", numbers, ", *", by_numbers);                          \
+    WK_FORMS(name##_tensor, name, ".Tensor", ".Tensor_out", tensors, ", *", by_tensors)
 #define NUMBER_BOUNDS ", Scalar? min=None, Scalar? max=None"
 #define TENSOR_BOUNDS ", Tensor? min=None, Tensor? max=None"
 
-CLAMP_FORMS(clamp, NUMBER_BOUNDS, TENSOR_BOUNDS, wk_fn_clamp);
-CLAMP_FORMS(clip, NUMBER_BOUNDS, TENSOR_BOUNDS, wk_fn_clamp);
-CLAMP_FORMS(clamp_min, ", Scalar min", ", Tensor min", wk_fn_maximum);
-CLAMP_FORMS(clamp_max, ", Scalar max", ", Tensor max", wk_fn_minimum);
+CLAMP_FORMS(clamp, NUMBER_BOUNDS, TENSOR_BOUNDS, wk_fn_clamp, wk_fn_clamp);
+CLAMP_FORMS(clip, NUMBER_BOUNDS, TENSOR_BOUNDS, wk_fn_clamp, wk_fn_clamp);
+CLAMP_FORMS(clamp_min, ", Scalar min", ", Tensor min", at_least, wk_fn_maximum);
+CLAMP_FORMS(clamp_max, ", Scalar max", ", Tensor max", at_most, wk_fn_minimum);
 
 /* ---- where and masked_fill ---- */
 

@@ -251,22 +251,24 @@ static wick_status dequantize(WK_OP_PARAMETERS) {
 WK_OP_AS(dequantize_self, "aten::dequantize.self(Tensor(a) self) -> Tensor(a)", dequantize);
 WK_OP_AS(dequantize_tensor, "aten::dequantize.tensor(Tensor(a) qtensor) -> Tensor(a)", dequantize);
 
-/* Of the tensors among the items of a list or a tuple. */
+/* Of the tensors among the items of a list or a tuple. The variant says that they must be
+ * quantized. */
 static wick_status dequantize_items(WK_OP_PARAMETERS) {
     WK_REQUIRE(arg[0].tag == WICK_LIST || arg[0].tag == WICK_TUPLE, WICK_ETYPE,
                "expected a list or a tuple, not %s", wk_kind_name(arg[0]));
     WK_CHECK(wk_seq_copy(cx, arg[0], out));
     for (size_t i = 0; i < wk_count(*out); i++) {
         if (wk_items(arg[0])[i].tag != WICK_TENSOR) continue;
+        if (site->op->variant) WK_CHECK(expect_quantized(cx, wk_as_tensor(wk_items(arg[0])[i])));
         wk_assign(cx, &wk_items(*out)[i], wk_none());
         WK_CHECK(dequantize(cx, site, &wk_items(arg[0])[i], &wk_items(*out)[i]));
     }
     return WICK_OK;
 }
 WK_OP_AS(dequantize_tensors, "aten::dequantize.tensors(Tensor(a)[] tensors) -> Tensor(a)[]",
-         dequantize_items);
+         dequantize_items, .variant = true);
 WK_OP_AS(dequantize_list, "aten::dequantize.list(Tensor(a)[] qtensors) -> Tensor(a)[]",
-         dequantize_items);
+         dequantize_items, .variant = true);
 WK_OP_AS(dequantize_any, "aten::dequantize.any(Any tensors) -> Any", dequantize_items);
 
 /* PyTorch numbers the affine schemes 0, per tensor, and 1, per channel. */

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "ops/recurrent/batch_sizes.h"
-#include "ops/tensor/shapes.h"
+#include "ops/tensor/support.h"
 
 /* A new tensor whose first `replaced` dimensions, of those of `like`, give way to `leading`. */
 static wick_status empty_like_rows(wick_ctx *cx, const wk_tensor *like, int replaced, int count,
@@ -88,7 +88,7 @@ static wick_status unpack(wick_ctx *cx, wk_tensor *data, wk_steps steps, int64_t
                "the batch size is %" PRId64 ", but there are %zu sequences", batch, steps.batch);
     WK_CHECK(empty_like_rows(cx, data, 1, 2, (int64_t[]){length, batch}, out));
     WK_CHECK(wk_dense(cx, data, data->dtype, &data));
-    wk_fill(*out, padding);
+    WK_CHECK(wk_fill_checked(cx, *out, padding));
     copy_steps(steps, *out, data, false);
     return wk_transpose(cx, *out, 0, batch_first, out);
 }

@@ -27,10 +27,20 @@ static wick_status count_steps(wick_ctx *cx, const wick_value *bounds, wick_dtyp
                                bool inclusive, int64_t *out) {
     double start = wk_to_double(bounds[0]), end = wk_to_double(bounds[1]);
     double step = wk_to_double(bounds[2]);
+    for (int i = 0; i < 3; i++)
+        WK_REQUIRE(bounds[i].tag != WICK_COMPLEX || wk_as_complex(bounds[i])->imaginary == 0,
+                   WICK_EVALUE, "the bounds and the step must be real, but one is complex");
     WK_REQUIRE(step > 0 || step < 0, WICK_EVALUE, "the step must be nonzero");
     WK_REQUIRE(isfinite(start) && isfinite(end), WICK_EVALUE, "the bounds must be finite");
     WK_REQUIRE(step > 0 ? end >= start : end <= start, WICK_EVALUE,
                "the sign of the step doesn't lead from the start to the end");
+    if (inclusive && wk_dtype_is_integral(dtype)) {
+        start = trunc(start);
+        end = trunc(end);
+        step = trunc(step);
+        WK_REQUIRE(step != 0, WICK_EVALUE,
+                   "a range of integers needs a step of at least 1 up or down");
+    }
     double count = inclusive ? floor((end - start) / step) + 1 : ceil((end - start) / step);
     int64_t distance;
     if (dtype == WICK_I64 && are_whole(bounds) && !inclusive &&

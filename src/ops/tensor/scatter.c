@@ -150,8 +150,17 @@ WK_UPDATE(scatter_reduce, "scatter_reduce", ".two", WK_ROW_MAJOR, ALONG "Tensor 
 }
 
 WK_UPDATE(index_reduce, "index_reduce", "", WK_ROW_MAJOR, ALONG "Tensor source" REDUCTION) {
+    const wk_tensor *self = wk_as_tensor(arg[0]);
     wk_selection selection;
     wk_tensor *values;
+    WK_REQUIRE(wk_string_is(arg[4], "prod") || wk_string_is(arg[4], "mean") ||
+                   wk_string_is(arg[4], "amax") || wk_string_is(arg[4], "amin"),
+               WICK_EVALUE, "reduce must be prod, mean, amax or amin, not \"%s\"",
+               wk_as_string(arg[4])->bytes);
+    /* PyTorch takes these dtypes only where it merges whole slices with the old ones. */
+    if ((self->dtype == WICK_B8 || wk_dtype_is_complex(self->dtype)) &&
+        (self->rank < 2 || !arg[5].as.i))
+        return wk_bad_dtype(cx, self->dtype);
     WK_CHECK(select_target(cx, wk_select_slices, arg, WK_NO_NEGATIVES, &selection));
     WK_CHECK(slice_values(cx, arg, &selection, &values));
     WK_CHECK(reduce(cx, wk_select_slices, arg, &selection, values));
