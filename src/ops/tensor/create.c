@@ -102,7 +102,9 @@ wick_status wk_create_into_out(WK_OP_PARAMETERS) {
     wk_site base = {.op = site->op->data};
     WK_CHECK(base.op->run(cx, &base, arguments, &made));
     WK_CHECK(wk_temporary(cx, made));
-    const wk_tensor *result = wk_as_tensor(made);
+    wk_tensor *result = wk_as_tensor(made);
+    if (site->op->variant == WK_KEEPS_SIZES && target->numel == result->numel)
+        WK_CHECK(wk_view(cx, result, target->rank, target->sizes, NULL, result->offset, &result));
     WK_CHECK(wk_resize_out(cx, target, result->rank, result->sizes, NULL));
     WK_CHECK(wk_copy_into(cx, target, result));
     return wk_return(out, target);

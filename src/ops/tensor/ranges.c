@@ -100,8 +100,8 @@ WK_OP_AS(range_step, "aten::range.step(" BOUNDS ", Scalar step=1, " WK_OPTIONS "
          range_by_step, .variant = WITH_END);
 WK_OP_AS(range_unit, "aten::range(" BOUNDS ", " WK_OPTIONS ") -> Tensor", range_by_one,
          .variant = WITH_END);
-WK_CREATE_OUT(arange, "arange.out", "Scalar end");
-WK_CREATE_OUT(arange_step, "arange.start_out", BOUNDS ", Scalar step=1");
+WK_RANGE_OUT(arange, "arange.out", "Scalar end");
+WK_RANGE_OUT(arange_step, "arange.start_out", BOUNDS ", Scalar step=1");
 
 WK_OP(dim_arange, "aten::_dim_arange(Tensor like, int dim) -> Tensor") {
     const wk_tensor *like = wk_as_tensor(arg[0]);
@@ -189,8 +189,8 @@ SPACES(_tensors, ".Tensor_Tensor", "Tensor", "Tensor");
 SPACES(_from_tensor, ".Tensor_Scalar", "Tensor", "Scalar");
 SPACES(_to_tensor, ".Scalar_Tensor", "Scalar", "Tensor");
 SPACES(, "", "Scalar", "Scalar");
-WK_CREATE_OUT(linspace, "linspace.out", BOUNDS ", int steps");
-WK_CREATE_OUT(logspace, "logspace.out", BOUNDS ", int steps, float base=10.");
+WK_RANGE_OUT(linspace, "linspace.out", BOUNDS ", int steps");
+WK_RANGE_OUT(logspace, "logspace.out", BOUNDS ", int steps, float base=10.");
 
 /* The variant is the place of the argument with the number of columns. */
 static wick_status identity(WK_OP_PARAMETERS) {

@@ -166,6 +166,12 @@ wk_op_fn wk_create_into_out;
 #define WK_CREATE_OUT(id, name, arguments)                                                         \
     WK_OP_AS(id##_out, "aten::" name "(" arguments ", *, Tensor(a!) out) -> Tensor(a!)",           \
              wk_create_into_out, .data = &wk_op_##id)
+/* The same for a range, which fills an `out` with the right number of elements, whatever its sizes.
+ */
+enum { WK_KEEPS_SIZES = 1 };
+#define WK_RANGE_OUT(id, name, arguments)                                                          \
+    WK_OP_AS(id##_out, "aten::" name "(" arguments ", *, Tensor(a!) out) -> Tensor(a!)",           \
+             wk_create_into_out, .data = &wk_op_##id, .variant = WK_KEEPS_SIZES)
 
 /* Copies one element. The constant sizes let the compiler avoid a call. */
 static inline void wk_move_element(void *to, const void *from, size_t size) {
