@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "value/sequence.h"
+#include "value/enums.h"
 
 enum {
     IMMUTABLE_KINDS = (2u << WICK_BIGINT) - 1,
@@ -19,8 +19,7 @@ typedef struct wk_alias_group {
 /* A value that is too large to search is taken to be mutable. */
 static bool holds_mutable(wick_value value, size_t *budget) {
     if (value.tag <= WICK_BIGINT) return false;
-    if (value.tag == WICK_OBJECT)
-        return !wk_as_seq(value)->cls || wk_as_seq(value)->cls->kind != WK_CLASS_ENUM;
+    if (value.tag == WICK_OBJECT) return !wk_is_enum(value);
     if (value.tag != WICK_TUPLE || wk_count(value) > *budget) return true;
     *budget -= wk_count(value);
     for (size_t i = 0; i < wk_count(value); i++)

@@ -1,6 +1,6 @@
 #include "passes/guards.h"
 
-#include "value/sequence.h"
+#include "value/enums.h"
 #include "value/tensor.h"
 #include "value/type.h"
 
@@ -38,13 +38,8 @@ wick_status wk_guard_attribute(wick_ctx *cx, wk_guards *guards, wick_value objec
     return *guarded ? guard_item(cx, guards, object, slot) : WICK_OK;
 }
 
-static bool is_enum_member(wick_value value) {
-    return value.tag == WICK_OBJECT && wk_as_seq(value)->cls &&
-           wk_as_seq(value)->cls->kind == WK_CLASS_ENUM;
-}
-
 static bool can_guard(wick_value value, int depth, size_t *budget) {
-    if (value.tag <= WICK_BIGINT || is_enum_member(value)) return true;
+    if (value.tag <= WICK_BIGINT || wk_is_enum(value)) return true;
     if (value.tag == WICK_TENSOR)
         return !(wk_as_tensor(value)->storage->cell.flags & (WK_CHANGING | WK_STORAGE_LENT));
     if (!wk_is_seq(value) || value.tag == WICK_OBJECT || (wk_as_cell(value)->flags & WK_CHANGING))
@@ -60,7 +55,7 @@ static wick_status guard_all(wick_ctx *cx, wk_guards *guards, wick_value value) 
     if (value.tag == WICK_TENSOR)
         return add(cx, guards, value.as.p,
                    (wk_guard){SAME_STAMP, value, wk_as_tensor(value)->storage->stamp});
-    if (!wk_is_seq(value) || is_enum_member(value)) return WICK_OK;
+    if (!wk_is_seq(value) || wk_is_enum(value)) return WICK_OK;
     bool fixed = value.tag == WICK_TUPLE;
     if (!fixed)
         WK_CHECK(add(cx, guards, value.as.p, (wk_guard){SAME_COUNT, value, wk_count(value)}));

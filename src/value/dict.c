@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "value/enums.h"
 #include "value/sequence.h"
-#include "value/type.h"
 
 enum {
     MOST_UNINDEXED = 8,
@@ -20,8 +20,7 @@ static bool is_text(wick_value key) { return key.tag >= WICK_STRING && key.tag <
 
 /* Tuples, enum members and bare globals (such as torch.float32) are values, not identities. */
 static bool compares_by_items(wick_value key) {
-    if (key.tag == WICK_OBJECT)
-        return wk_as_seq(key)->cls && wk_as_seq(key)->cls->kind == WK_CLASS_ENUM;
+    if (key.tag == WICK_OBJECT) return wk_is_enum(key);
     if (key.tag == WICK_RECORD)
         return !(wk_as_cell(key)->flags & (WK_RECORD_CALLED | WK_RECORD_INSTANCE));
     return key.tag == WICK_TUPLE;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "ops/op.h"
+#include "value/enums.h"
 
 /* ---- Numbers ---- */
 
@@ -94,8 +95,7 @@ static inline const char *wk_last_name(const char *qualified) {
 }
 
 static inline bool wk_is_enum_member(wick_value value) {
-    return value.tag == WICK_OBJECT && wk_as_seq(value)->cls &&
-           wk_as_seq(value)->cls->kind == WK_CLASS_ENUM && wk_count(value) > WK_ENUM_VALUE;
+    return wk_is_enum(value) && wk_count(value) > WK_ENUM_VALUE;
 }
 /* The WK_ENUM_NAME or WK_ENUM_VALUE of an enum's member, borrowed. */
 wick_status wk_enum_field(wick_ctx *cx, wick_value member, size_t slot, wick_value *out);

@@ -73,11 +73,6 @@ static wick_status extreme(wick_ctx *cx, int which, const wk_tensor *self, wk_ax
     return wk_lines_pick(cx, &lines, positions, out);
 }
 
-wick_status wk_amax(wick_ctx *cx, const wk_tensor *self, wk_axes axes, bool keepdim,
-                    wk_tensor **out) {
-    return extreme(cx, LARGEST, self, axes, keepdim, out);
-}
-
 wick_status wk_amin(wick_ctx *cx, const wk_tensor *self, wk_axes axes, bool keepdim,
                     wk_tensor **out) {
     return extreme(cx, SMALLEST, self, axes, keepdim, out);

@@ -27,8 +27,6 @@ wick_status wk_sum(wick_ctx *cx, const wk_tensor *self, wk_axes axes, bool keepd
                    wk_tensor **out);
 wick_status wk_mean(wick_ctx *cx, const wk_tensor *self, wk_axes axes, bool keepdim,
                     wk_tensor **out);
-wick_status wk_amax(wick_ctx *cx, const wk_tensor *self, wk_axes axes, bool keepdim,
-                    wk_tensor **out);
 wick_status wk_amin(wick_ctx *cx, const wk_tensor *self, wk_axes axes, bool keepdim,
                     wk_tensor **out);
 wick_status wk_logsumexp(wick_ctx *cx, const wk_tensor *self, wk_axes axes, bool keepdim,
