@@ -8,3 +8,7 @@ if(NOT CMAKE_CROSSCOMPILING)
 endif()
 set_target_properties(wick_limits PROPERTIES C_VISIBILITY_PRESET default
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_executable(load_costs EXCLUDE_FROM_ALL load_costs.c)
+target_link_libraries(load_costs PRIVATE wick_flags wick_static)
+set_target_properties(load_costs PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

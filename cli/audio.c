@@ -2,27 +2,57 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #ifdef WICK_AUDIO
 #include <sndfile.h>
 
+static int unreadable(const cli_audio *audio) {
+    return cli_failf("%s: can't read the audio: %s", audio->name, sf_strerror(audio->file));
+}
+
+/* libsndfile reads what there is of a WAV file, and says nothing. A program that writes to a pipe
+ * can't know the length, and declares the largest one, or nearly. */
+static void warn_if_truncated(const cli_audio *audio, int descriptor) {
+    enum { UNKNOWN_LENGTH = 0x7fff0000 };
+    SF_CHUNK_INFO data = {.id = "data", .id_size = 4};
+    const SF_CHUNK_ITERATOR *chunk = sf_get_chunk_iterator(audio->file, &data);
+    struct stat file;
+    if (chunk && !sf_get_chunk_size(chunk, &data) && !fstat(descriptor, &file) &&
+        data.datalen < UNKNOWN_LENGTH && data.datalen > file.st_size)
+        cli_notef("warning: %s is truncated: it has %" PRId64 " bytes, but declares %u of audio",
+                  audio->name, (int64_t)file.st_size, data.datalen);
+}
+
+/* For a stream that doesn't declare its length, such as FLAC that was written to a pipe. */
+static int count_frames(cli_audio *audio) {
+    float piece[4096];
+    sf_count_t frames = (sf_count_t)(sizeof piece / sizeof *piece) / audio->channels, got;
+    for (audio->frames = 0; (got = sf_readf_float(audio->file, piece, frames)) > 0;)
+        audio->frames += got;
+    return !audio->frames || sf_seek(audio->file, 0, SEEK_SET) == 0 ? CLI_OK : unreadable(audio);
+}
+
 int cli_audio_open(int descriptor, const char *name, cli_audio *audio) {
     SF_INFO info = {0};
     SNDFILE *file = sf_open_fd(descriptor, SFM_READ, &info, SF_TRUE);
     if (!file && sf_error(NULL) == SF_ERR_UNRECOGNISED_FORMAT) return CLI_OK;
-    if (!file) return cli_failf("%s: can't read the audio: %s", name, sf_strerror(NULL));
     *audio = (cli_audio){file, name, info.frames, info.samplerate, info.channels};
+    if (!file) return unreadable(audio);
+    if (info.frames == SF_COUNT_MAX && count_frames(audio)) {
+        cli_audio_close(audio);
+        return CLI_FAILED;
+    }
     cli_notef("%s: %d Hz, %d channel%s, %.2f s", name, info.samplerate, info.channels,
-              info.channels == 1 ? "" : "s", (double)info.frames / info.samplerate);
+              info.channels == 1 ? "" : "s", (double)audio->frames / info.samplerate);
+    warn_if_truncated(audio, descriptor);
     return CLI_OK;
 }
 
 static int read_frames(cli_audio *audio, float *interleaved, int64_t frames, int64_t *got) {
     *got = sf_readf_float(audio->file, interleaved, frames);
-    return sf_error(audio->file)
-               ? cli_failf("%s: can't read the audio: %s", audio->name, sf_strerror(audio->file))
-               : CLI_OK;
+    return sf_error(audio->file) ? unreadable(audio) : CLI_OK;
 }
 
 void cli_audio_close(cli_audio *audio) {

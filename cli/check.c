@@ -42,7 +42,8 @@ const cli_command cli_check_command = {
     .summary = "tell whether this build, or a PyTorch mobile runtime, can run a model",
     .details =
         "It lists every reason why not, and then exits with status 1. With --for-pytorch it\n"
-        "judges the file as it is; 'wick backport' removes many of the reasons.",
+        "judges the file as it is; 'wick backport' removes many of the reasons. It first verifies\n"
+        "an archive's checksums, which the other commands skip for speed.",
     .examples = "  wick check model.pt\n"
                 "  wick check model.ptl --for-pytorch 1.10 --json\n",
     .least_words = 1,

@@ -10,7 +10,7 @@
 #include "wick.h"
 
 enum { CLI_OK = 0, CLI_FAILED = 1, CLI_MISUSED = 2 };
-enum { CLI_MOST_OPTIONS = 32 };
+enum { CLI_MOST_OPTIONS = 64 };
 
 #define CLI_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
@@ -46,7 +46,7 @@ typedef struct cli_command {
 
 extern const cli_command cli_run_command, cli_inspect_command, cli_bench_command;
 extern const cli_command cli_convert_command, cli_backport_command, cli_check_command,
-    cli_ops_command;
+    cli_ops_command, cli_trace_command;
 
 /* The exit status after a function that was given --for-pytorch, which may name no release
  * (backport.c). */
@@ -65,8 +65,8 @@ const char *cli_option_text(const cli *run, const char *name);
 static inline bool cli_has_option(const cli *run, const char *name) {
     return cli_option_text(run, name) != NULL;
 }
-/* A whole number, which may end in K, M or G. It leaves `*out` alone if the option was not given.
- */
+/* A whole number, which may end in K, M or G. It leaves `*out` alone if the option was
+ * not given. */
 int cli_option_int(const cli *run, const char *name, int64_t least, int64_t most, int64_t *out);
 
 /* ---- Messages, on standard error (messages.c) ---- */

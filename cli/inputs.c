@@ -49,8 +49,9 @@ static int open_regular(const cli *run, const char *path, const char *name, cli_
     int descriptor = st == WICK_EFORMAT ? open(path, O_RDONLY) : -1;
     if (descriptor >= 0) CLI_CHECK(cli_audio_open(descriptor, name, audio));
     if (audio->file) return CLI_OK;
-    return cli_failf("%s\n  An argument's file is an image, audio, .npy, or saved by torch.save.",
-                     wick_error(run->cx));
+    const char *said = wick_error(run->cx); /* it starts with the path, which may be of a copy */
+    return cli_failf("%s%s\n  An argument's file is an image, audio, .npy, or saved by torch.save.",
+                     name, said + strnlen(said, strlen(path)));
 }
 
 static int open_file(const cli *run, const char *path, const struct stat *file, cli_audio *audio,

@@ -7,8 +7,9 @@
 #include "cli.h"
 
 static const cli_command *const commands[] = {
-    &cli_run_command,   &cli_inspect_command, &cli_convert_command, &cli_backport_command,
-    &cli_check_command, &cli_bench_command,   &cli_ops_command,     NULL,
+    &cli_run_command,      &cli_inspect_command, &cli_convert_command,
+    &cli_backport_command, &cli_check_command,   &cli_bench_command,
+    &cli_trace_command,    &cli_ops_command,     NULL,
 };
 
 static void show_overview(FILE *stream) {
@@ -42,6 +43,7 @@ static int run_command(const cli_command *command, int count, char **arguments) 
     wick_listen(run.cx, CLI_SHOWN_EVENTS, cli_show_event, NULL);
     int status = check_isa_variable(&run);
     if (!status) status = cli_parse(&run, count, arguments, &finished);
+    if (run.word_count && strcmp(run.words[0], "-") == 0) run.words[0] = "/dev/stdin";
     if (!status && !finished) status = command->run(&run);
     wick_ctx_free(run.cx);
     return status;

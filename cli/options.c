@@ -1,5 +1,6 @@
 /* The words of a command line, and the help that describes them. getopt won't do, because an
  * argument such as -0.5 is no option. */
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -19,10 +20,14 @@ static const struct {
      WICK_CHECK_SIZES},
     {{"max-memory", "BYTES", "refuse to hold more, mapped files aside; such as 512M"},
      WICK_MAX_MEMORY},
-    {{"max-steps", "N", "operators and loop turns allowed in one call"}, WICK_MAX_STEPS},
+    {{"max-steps", "N", "work allowed for one call, at about a microsecond a step"},
+     WICK_MAX_STEPS},
+    {{"max-milliseconds", "N", "time allowed for one call, load or save"}, WICK_MAX_MILLISECONDS},
     {{"max-nesting", "N", "depth allowed for containers, code and calls (200)"}, WICK_MAX_NESTING},
     {{"max-nodes", "N", "size allowed for a method after inlining (5000000)"}, WICK_MAX_NODES},
-    {{"max-inflated", "BYTES", "size allowed for a compressed entry (16G)"}, WICK_MAX_INFLATED},
+    {{"max-inflated", "BYTES", "size allowed for a compressed entry or expanded tensor (16G)"},
+     WICK_MAX_INFLATED},
+    {{"max-rank", "N", "dimensions allowed for a tensor (32)"}, WICK_MAX_RANK},
 };
 enum { CONTEXT_OPTIONS = sizeof context_options / sizeof *context_options };
 
@@ -77,6 +82,7 @@ static int take_option(cli *run, int count, char **arguments, int *at) {
         value = arguments[++*at];
     if (option->value && !*value)
         return cli_misusedf(run, "expected %s after --%s", option->value, option->name);
+    assert(run->given_count < CLI_MOST_OPTIONS); /* each of a command's options comes once */
     run->given[run->given_count].name = option->name;
     run->given[run->given_count++].value = value;
     return CLI_OK;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "image.h"
 
@@ -13,25 +14,64 @@ int cli_plan_check(const cli *run) {
         (run->word_count > 1 || chunk || cli_has_option(run, "method")))
         return cli_misusedf(run, "the file after --calls gives the methods and arguments, so it "
                                  "goes without ARG, --method and --chunk");
+    if (cli_has_option(run, "bundled") &&
+        (run->word_count > 1 || chunk || cli_has_option(run, "calls")))
+        return cli_misusedf(run, "--bundled takes the arguments from the model, so it goes without "
+                                 "ARG, --calls and --chunk");
     if (chunk && run->word_count < 2)
         return cli_misusedf(run, "--chunk needs an argument to stream, such as an audio file");
     return cli_image_check(run);
 }
 
-static int open_recorded(const cli *run, const char *path, cli_plan *plan) {
-    plan->is_recorded = true;
-    CLI_CALL(run, wick_values_load(run->cx, path, &plan->recorded));
-    if (wick_kind_of(plan->recorded) == WICK_LIST || wick_kind_of(plan->recorded) == WICK_TUPLE)
-        return CLI_OK;
+static bool is_same_file(const char *one, const char *other) {
+    struct stat a, b;
+    return one && other && stat(one, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+int cli_check_output(const cli *run, size_t model_count) {
+    const char *output = cli_option_text(run, "output");
+    if (is_same_file(output, cli_option_text(run, "calls")))
+        return cli_misusedf(run, "the output would replace the calls, %s; name another", output);
+    for (size_t i = 0; i < model_count; i++)
+        if (is_same_file(output, run->words[i]))
+            return cli_misusedf(run, "the output would replace the model, %s; name another",
+                                output);
+    return CLI_OK;
+}
+
+int cli_load_calls(const cli *run, wick_value *out) {
+    const char *path = cli_option_text(run, "calls");
+    CLI_CALL(run, wick_values_load(run->cx, path, out));
+    if (wick_kind_of(*out) == WICK_LIST || wick_kind_of(*out) == WICK_TUPLE) return CLI_OK;
     return cli_failf("%s: expected a list of calls, each {\"method\": str, \"args\": tuple, "
                      "\"kwargs\": dict}, but got %s",
-                     path, wick_type_name(plan->recorded));
+                     path, wick_type_name(*out));
+}
+
+/* With --method, only the calls of that one. */
+static int load_bundled(const cli *run, wick_value model, wick_value *out) {
+    const char *method = cli_option_text(run, "method");
+    wick_value all;
+    if (wick_bundled_inputs(run->cx, model, &all))
+        return cli_failf("%s: %s", run->words[0], wick_error(run->cx));
+    CLI_CALL(run, wick_list(run->cx, 0, NULL, out));
+    for (size_t i = 0; i < wick_length(all); i++) {
+        wick_value call = wick_item(all, i);
+        if (!method || strcmp(method, cli_text_of(run, cli_field(run, call, "method"))) == 0)
+            CLI_CALL(run, wick_list_append(run->cx, *out, call));
+    }
+    if (wick_length(*out)) return CLI_OK;
+    return cli_failf("%s has no bundled inputs%s%s. Give the arguments, or --calls, or add inputs "
+                     "to the model with torch.utils.bundled_inputs",
+                     run->words[0], method ? " for " : "", method ? method : "");
 }
 
 int cli_plan_open(const cli *run, wick_value model, cli_plan *plan) {
     wick_view view;
-    if (cli_has_option(run, "calls"))
-        return open_recorded(run, cli_option_text(run, "calls"), plan);
+    plan->is_recorded = cli_has_option(run, "calls") || cli_has_option(run, "bundled");
+    if (cli_has_option(run, "calls")) return cli_load_calls(run, &plan->recorded);
+    if (cli_has_option(run, "bundled")) return load_bundled(run, model, &plan->recorded);
     CLI_CHECK(cli_option_int(run, "chunk", 1, INT32_MAX, &plan->chunk));
     CLI_CHECK(cli_read_inputs(run, model, plan->chunk ? &plan->audio : NULL, &plan->typed));
     if (!plan->chunk || plan->audio.file) return CLI_OK;

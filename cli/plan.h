@@ -1,4 +1,5 @@
-/* The calls that `run` and `bench` are asked to make: one, one for each chunk, or recorded ones. */
+/* The calls that `run` and `bench` are asked to make: one, one for each chunk, or those that
+ * a file or the model itself holds. */
 #ifndef WICK_CLI_PLAN_H
 #define WICK_CLI_PLAN_H
 
@@ -8,6 +9,7 @@
 #define CLI_PLAN_OPTIONS \
     {"method", "NAME", "the method to call (forward)", 'm'}, \
     {"calls", "FILE", "make the calls that a torch.save file lists"}, \
+    {"bundled", NULL, "make the calls that the model carries: its bundled or sample inputs"}, \
     {"chunk", "N", "stream the first argument, N samples a call"}, \
     {"mono", NULL, "average the channels of audio"}, \
     {"size", "N|WxH", "resize an image: its shorter side, or both"}, \
@@ -25,6 +27,11 @@ typedef struct cli_plan {
     cli_audio audio;     /* what is streamed, unless that is the first of `typed` */
     size_t made;         /* calls so far */
 } cli_plan;
+
+/* Fails if --output is the file of the calls, or of a model among the first words. */
+int cli_check_output(const cli *run, size_t model_count);
+/* The list in the file after --calls. */
+int cli_load_calls(const cli *run, wick_value *out);
 
 /* Fails for options that don't go together. */
 int cli_plan_check(const cli *run);

@@ -130,9 +130,7 @@ static int put_value(printer *p, wick_value value);
 static int put_items(printer *p, wick_value container) {
     wick_kind kind = wick_kind_of(container);
     bool is_python_tuple = kind == WICK_TUPLE && p->style == CLI_PYTHON;
-    if (++p->depth > wick_get_option(p->run->cx, WICK_MAX_NESTING))
-        return cli_failf("the result is nested too deeply to print, or contains itself; the limit "
-                         "is --max-nesting");
+    p->depth++;
     punctuate(p, kind == WICK_DICT ? "{" : is_python_tuple ? "(" : "[");
     for (size_t i = 0; i < wick_length(container); i++) {
         if (i) punctuate(p, ", ");
@@ -181,7 +179,47 @@ static int put_value(printer *p, wick_value value) {
     }
 }
 
+/* What is left to print. A small result may stand for any amount, by sharing and by expanding. */
+typedef struct allowance {
+    wick_ctx *cx;
+    int64_t items, numbers;
+} allowance;
+
+static int too_much(const char *reason, const char *limit) {
+    return cli_failf("the result %s to print; the limit is %s. Save it with -o instead", reason,
+                     limit);
+}
+
+static int check_printable(allowance *left, wick_value value, int64_t levels) {
+    enum { BYTES_LIKE_A_NUMBER = 16 };
+    wick_kind kind = wick_kind_of(value);
+    wick_view view = {0};
+    const char *text;
+    size_t length = 0;
+    if (kind == WICK_TENSOR) wick_tensor_view(left->cx, value, &view);
+    if (kind == WICK_STRING) wick_read_string(left->cx, value, &text, &length);
+    left->numbers -= (int64_t)(view.count + length / BYTES_LIKE_A_NUMBER);
+    if (left->numbers < 0) return too_much("has too many elements", "WICK_MAX_STEPS (--max-steps)");
+    if (kind != WICK_LIST && kind != WICK_TUPLE && kind != WICK_DICT) return CLI_OK;
+    if (!levels)
+        return too_much("contains itself, or is nested too deeply",
+                        "WICK_MAX_NESTING (--max-nesting)");
+    left->items -= (int64_t)wick_length(value);
+    if (left->items < 0) return too_much("has too many items", "WICK_MAX_NODES (--max-nodes)");
+    for (size_t i = 0; i < wick_length(value); i++) {
+        CLI_CHECK(check_printable(left, wick_key(value, i), levels - 1));
+        CLI_CHECK(check_printable(left, wick_item(value, i), levels - 1));
+    }
+    return CLI_OK;
+}
+
 int cli_print(const cli *run, wick_value value, cli_style style) {
+    const int64_t always_allowed = 1 << 20;
+    int64_t items = wick_get_option(run->cx, WICK_MAX_NODES),
+            steps = wick_get_option(run->cx, WICK_MAX_STEPS);
+    allowance left = {run->cx, items > always_allowed ? items : always_allowed,
+                      steps > always_allowed ? steps : always_allowed};
+    CLI_CHECK(check_printable(&left, value, wick_get_option(run->cx, WICK_MAX_NESTING)));
     int status = put_value(&(printer){run, style}, value);
     putchar('\n');
     return status;

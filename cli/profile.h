@@ -21,8 +21,8 @@ double cli_now_us(void);
 
 /* From now on the context's operators are timed into `profile`, which starts as all zeros. */
 void cli_profile_start(const cli *run, cli_profile *profile);
-/* Stops, and gives a list of dicts, slowest first: "operator", and "calls" and "us" for one pass.
- */
+/* Stops, and gives a list of dicts, slowest first: "operator", and "calls" and "us" for
+ * one pass. */
 int cli_profile_finish(const cli *run, cli_profile *profile, int64_t passes, wick_value *out);
 
 #endif

@@ -90,6 +90,7 @@ static int run_model(cli *run) {
     cli_plan plan = {0};
     CLI_CHECK(cli_plan_check(run));
     CLI_CHECK(cli_top_check(run));
+    CLI_CHECK(cli_check_output(run, 1));
     CLI_CALL(run, wick_load(run->cx, run->words[0], &model));
     int status = follow(run, &plan, model);
     cli_plan_close(run, &plan);
@@ -109,7 +110,8 @@ const cli_command cli_run_command = {
     "      --top 5 --labels classes.txt\n"
     "  wick run policy.pt observation.npy -o action.npy\n"
     "  wick run model.ptl '[[0.5, 1.0]]' scale=2.0 --method predict --json\n"
-    "  wick run model.pt --calls calls.pt -o results.pt\n",
+    "  wick run model.pt --calls calls.pt -o results.pt\n"
+    "  wick run model.ptl --bundled\n",
     1,
     SIZE_MAX,
     (const cli_option[]){

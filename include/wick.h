@@ -79,29 +79,34 @@ typedef enum wick_option {
     WICK_MAX_MEMORY = 4,   /* bytes that the context may hold, mapped files aside; no limit */
     WICK_MAX_NESTING = 5,  /* depth of containers, expressions, blocks and calls; 200 */
     WICK_MAX_NODES = 6,    /* nodes in one method after inlining; 5,000,000 */
-    WICK_MAX_INFLATED = 7, /* bytes of one archive entry after decompression; 16 GiB */
-    WICK_MAX_STEPS = 8     /* operators and loop turns in one call; no limit */
+    WICK_MAX_INFLATED = 7, /* bytes of a compressed entry or expanded tensor, in full; 16 GiB */
+    WICK_MAX_STEPS = 8,    /* work of a model's code in one call, of about 1 us each; no limit */
+    WICK_MAX_MILLISECONDS = 9, /* time of one call, be it to run, load or save; no limit */
+    WICK_MAX_RANK = 10         /* dimensions of a tensor; 32, which is also the most */
 } wick_option;
 
-/* The list above ends each line with the default. "No limit" is INT64_MAX. */
+/* The list above ends each line with the default. "No limit" is INT64_MAX. docs/security.md says
+ * what each limit covers. */
 WICK_API wick_status wick_set_option(wick_ctx *cx, wick_option option, int64_t value);
 /* -1 for an option that this library doesn't know. */
 WICK_API int64_t wick_get_option(const wick_ctx *cx, wick_option option);
 /* The instruction set that the context's kernels use, such as "avx2". */
 WICK_API const char *wick_isa(const wick_ctx *cx);
 
-/* Ends the call that is running in `cx` before its next operator. Any thread, or a signal handler,
- * may call this. It has no effect on calls that start later. */
+/* Soon ends whatever is running in `cx`: a method, loading, saving or converting. Any thread, or a
+ * signal handler, may call this. It has no effect on calls that start later. */
 WICK_API void wick_cancel(wick_ctx *cx);
 
 typedef enum wick_event {
     WICK_EVENT_PRINT = 0,          /* the model printed `text` */
     WICK_EVENT_WARNING = 1,        /* from the model, or from wick about what it left out */
     WICK_EVENT_OPERATOR_BEGIN = 2, /* `text` names the operator, as in "aten::add.Tensor" */
-    WICK_EVENT_OPERATOR_END = 3
+    WICK_EVENT_OPERATOR_END = 3,
+    WICK_EVENT_TICK = 4 /* about ten times a second during long work, with no text */
 } wick_event;
 
-/* `text` lasts for the call and may lack a terminating NUL. A listener must not use the context. */
+/* `text` lasts for the call and may lack a terminating NUL. A listener must not use the context,
+ * except to wick_cancel. */
 typedef void wick_listener(void *user, wick_event event, const char *text, size_t length);
 
 /* Sends `listener` the events whose bits (1u << event) are set in `events`, in place of any earlier
@@ -142,14 +147,14 @@ typedef enum wick_kind {
 } wick_kind;
 
 WICK_API wick_kind wick_kind_of(wick_value value);
-/* "int", "Tensor" and so on; for an object or a record, the name of its class. */
+/* "int", "Tensor" and so on; for an object, named tuple or record, its class's name. */
 WICK_API const char *wick_type_name(wick_value value);
 
 /* Makes a borrowed value yours, and returns it. */
 WICK_API wick_value wick_retain(wick_value value);
 WICK_API void wick_release(wick_ctx *cx, wick_value value);
-/* A deep copy, which later changes to `value` don't reach. What is shared inside it stays shared.
- */
+/* A deep copy, which later changes to `value` don't reach. What is shared inside it
+ * stays shared. */
 WICK_API wick_status wick_copy(wick_ctx *cx, wick_value value, wick_value *out);
 
 /* These hold no memory, so releasing them is optional. */
@@ -248,6 +253,16 @@ WICK_API wick_status wick_tensor_wrap(wick_ctx *cx, void *data, wick_dtype dtype
 WICK_API wick_status wick_tensor_wrap_strided(wick_ctx *cx, void *data, wick_dtype dtype,
                                               size_t rank, const int64_t *sizes,
                                               const int64_t *strides, wick_value *out);
+
+/* A model that changes the tensor in place gets a copy first, and the buffer is left alone. */
+enum { WICK_LEND_READ_ONLY = 1 };
+
+/* The same for a buffer whose owner must know when it is free. Once no tensor or model uses it,
+ * `release` is called, from within whichever function lets go of it; after a failure, never. It
+ * must not use the context, and may be NULL, as may `strides`. */
+WICK_API wick_status wick_tensor_lend(wick_ctx *cx, void *data, wick_dtype dtype, size_t rank,
+                                      const int64_t *sizes, const int64_t *strides, unsigned flags,
+                                      void (*release)(void *user), void *user, wick_value *out);
 /* A row-major tensor with its own copy of `data`, or of zeros if that is NULL. */
 WICK_API wick_status wick_tensor_new(wick_ctx *cx, const void *data, wick_dtype dtype, size_t rank,
                                      const int64_t *sizes, wick_value *out);
@@ -265,6 +280,16 @@ WICK_API wick_status wick_tensor_view(wick_ctx *cx, wick_value tensor, wick_view
  * used, and ask again for each change, so that nothing derived from it goes stale. */
 WICK_API wick_status wick_tensor_write(wick_ctx *cx, wick_value tensor, wick_dtype dtype,
                                        void **out);
+
+typedef struct wick_pin wick_pin;
+
+/* Shares any tensor's elements with you, to read and write between calls until wick_unpin or the
+ * end of the context, whatever becomes of the tensor. `*data` is its first element. What a model
+ * writes to it shows there, unless it has to grow. A weight is copied out of its file for this,
+ * and is neither folded nor kept packed meanwhile. */
+WICK_API wick_status wick_tensor_pin(wick_ctx *cx, wick_value tensor, void **data, wick_pin **out);
+/* Accepts NULL. */
+WICK_API void wick_unpin(wick_ctx *cx, wick_pin *pin);
 
 /* ---- Operators ---- */
 
@@ -300,11 +325,14 @@ WICK_API wick_status wick_load_range(wick_ctx *cx, int descriptor, uint64_t offs
 /* A list with a dict for each method: "name", "signature", "returns" and "arguments", which is a
  * list of dicts with "name", "type" and, where there is one, "default". */
 WICK_API wick_status wick_methods(wick_ctx *cx, wick_value model, wick_value *out);
+/* The same for the submodule or object at a path, such as "encoder.layers.0". */
+WICK_API wick_status wick_submodule_methods(wick_ctx *cx, wick_value model, const char *path,
+                                            wick_value *out);
 /* A dict with "format", "versions", "class", "methods", "tensors", "operators",
  * "missing_operators" and "extra_files"; docs/cli.md has the details. Later releases add keys. */
 WICK_API wick_status wick_describe(wick_ctx *cx, wick_value model, wick_value *out);
-/* A string with the program of a method as it will run. It is for reading: its layout may change.
- */
+/* A string with the program of a method as it will run. It is for reading: its layout
+ * may change. */
 WICK_API wick_status wick_listing(wick_ctx *cx, wick_value model, const char *method,
                                   wick_value *out);
 /* The bytes of a file that was saved with the model (PyTorch's `_extra_files`). */
@@ -344,8 +372,17 @@ WICK_API wick_status wick_reset(wick_ctx *cx, wick_value model);
 
 /* Makes in `cx` a model with its own copy of the present state of `model`, which belongs to `from`.
  * The two share code and weights, packed ones included, until one writes to them. The contexts may
- * be the same. No other thread may use either during this call. */
+ * be the same. No other thread may use either during this call. Any other value but a state is
+ * copied as by wick_copy. */
 WICK_API wick_status wick_clone(wick_ctx *cx, wick_ctx *from, wick_value model, wick_value *out);
+
+/* Writes a model's file, its present state and what wick_reset returns to, in a form that every
+ * later release reads. `write` must not use the context, and fails the call by returning false. */
+WICK_API wick_status wick_serialize(wick_ctx *cx, wick_value model,
+                                    bool (*write)(void *user, const void *bytes, size_t size),
+                                    void *user);
+/* A model from those bytes, which must stay as they are, as for wick_load_memory. */
+WICK_API wick_status wick_deserialize(wick_ctx *cx, const void *data, size_t size, wick_value *out);
 
 /* ---- Checkpoints ---- */
 
@@ -456,6 +493,21 @@ WICK_API wick_status wick_convert_model(wick_ctx *cx, const char *input, const c
  * run a model file. Each is a dict with "kind" and "message"; docs/mobile.md has the kinds. */
 WICK_API wick_status wick_check(wick_ctx *cx, const char *path, const char *pytorch,
                                 wick_value *out);
+
+/* ---- Tracing ----
+ *
+ * A call is a dict with "method", a tuple "args" and a dict "kwargs". */
+
+/* A list of the calls that a model carries: the bundled inputs of every method, or the sample
+ * inputs of an exported program. The model's own code inflates them, so they may be random. */
+WICK_API wick_status wick_bundled_inputs(wick_ctx *cx, wick_value model, wick_value *out);
+/* Finds what some model files need of a selective build. Each is given the calls that it carries,
+ * and then `calls`, which is None or a list; their keys are optional. The report is a dict, whose
+ * "yaml" is the text for `cmake -DWICK_SELECT`; docs/selective-builds.md has the other keys. Unless
+ * `output` is NULL, that text is also written there, whole or not at all. A model that could not be
+ * run, or had no inputs, keeps every dtype, with a WICK_EVENT_WARNING. */
+WICK_API wick_status wick_trace(wick_ctx *cx, size_t count, const char *const *paths,
+                                wick_value calls, const char *output, wick_value *out);
 
 #ifdef __cplusplus
 }

@@ -5,7 +5,7 @@
 #include "value/repr.h"
 #include "value/tensor.h"
 
-enum { LONGEST_QUOTED = 60 };
+enum { LONGEST_QUOTED = 60, WORK_PER_ITEM = 32 };
 
 static wick_status mismatch(wick_ctx *cx, const wk_type *type, wick_value value) {
     wk_text text = {0};
@@ -72,6 +72,8 @@ static wick_status coerce_container(wick_ctx *cx, const wk_instance *instance, c
                                   : value.tag == WICK_LIST || value.tag == WICK_TUPLE;
     if (!fits || (kind == WICK_TUPLE && wk_count(value) != type->count))
         return mismatch(cx, type, value);
+    /* A saved state whose lists share their items is copied here in full. */
+    WK_CHECK(wk_spend(cx, (int64_t)wk_count(value) * WORK_PER_ITEM));
     WK_CHECK(wk_seq_new(cx, kind, wk_count(value), NULL, out));
     WK_CHECK(wk_temporary(cx, *out));
     for (size_t i = 0; i < wk_count(value); i++) {

@@ -47,7 +47,7 @@ wick_status wk_follow_path(wick_ctx *cx, wick_value object, const char *path, wi
 static wick_status locate(wick_ctx *cx, wick_value start, const char *path, wick_value *owner,
                           size_t *slot) {
     const char *name;
-    WK_REQUIRE(path, WICK_EVALUE, "expected an attribute's name, but got a null pointer");
+    WK_CHECK(wk_expect_pointer(cx, path, "an attribute's name"));
     WK_CHECK(wk_follow_path(cx, start, path, owner, &name));
     return find_slot(cx, *owner, name, strlen(name), slot);
 }

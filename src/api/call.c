@@ -10,8 +10,8 @@ enum {
     /* A streaming model takes one path while it has no state and another afterwards, and by the
      * third call the state that it replaces was itself made on that second path. */
     REHEARSED_CALLS = 3,
-    /* Restoring moves memory about too, so the first rehearsal doesn't start as the real calls do.
-     */
+    /* Restoring moves memory about too, so the first rehearsal doesn't start as the real
+     * calls do. */
     REHEARSALS = 2,
     MOST_LISTED_METHODS = 40
 };
@@ -42,9 +42,7 @@ wick_status wk_model_method(wick_ctx *cx, const wk_model *model, const char *pat
 
 /* Gives the floating-point mode to go back to. */
 static uint64_t begin_call(wick_ctx *cx) {
-    cx->steps_left = cx->options[WICK_MAX_STEPS];
     cx->grad_enabled = false;
-    atomic_store_explicit(&cx->cancelled, false, memory_order_relaxed);
     wk_pool_next_round(&cx->pool);
     return wk_fp_enter();
 }
@@ -101,6 +99,7 @@ static wick_status rehearse(wick_ctx *cx, wick_value model, const char *path, wi
     wick_value held = {0};
     for (int turn = 0; turn < REHEARSED_CALLS && !st; turn++) {
         wick_value copies = {0}, result = {0};
+        wk_budget_renew(cx); /* what is enough for a call must be enough to prepare for it */
         st = wk_deep_copy(cx, arguments, &copies);
         if (!st)
             st = wick_call_named(cx, model, path, wk_count(copies), wk_items(copies), names,
@@ -121,7 +120,7 @@ static wick_status rehearse_unseen(wick_ctx *cx, wick_value model, const char *p
     wick_status st = WICK_OK;
     unsigned events = cx->events;
     uint64_t random_state = cx->random_state;
-    cx->events = 0;
+    cx->events &= 1u << WICK_EVENT_TICK;
     for (int round = 0; round < REHEARSALS && !st; round++) {
         st = rehearse(cx, model, path, arguments, names);
         wick_status restored = wick_state_restore(cx, model, state);

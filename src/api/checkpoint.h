@@ -9,7 +9,4 @@
 wick_status wk_values_read(wick_ctx *cx, wk_source *source, const wk_unpickling *options,
                            bool partial, wick_value *out);
 
-/* Puts the path before the message of a failure. */
-wick_status wk_about_file(wick_ctx *cx, const char *path, wick_status status);
-
 #endif

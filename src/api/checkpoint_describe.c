@@ -6,6 +6,7 @@
 #include "format/pickle_codes.h"
 #include "format/sparse.h"
 #include "format/tree.h"
+#include "value/report.h"
 #include "value/repr.h"
 
 /* Beyond these, a container's children are only counted, unless they hold tensors. */
@@ -19,19 +20,6 @@ typedef struct survey {
     int64_t elements, bytes, stored_bytes;
 } survey;
 
-static wick_status put_text(wick_ctx *cx, wick_value node, const char *key, const char *text) {
-    wick_value string;
-    WK_CHECK(wk_string_from(cx, text, &string));
-    return wk_dict_put(cx, node, key, string);
-}
-
-/* Gives `node` a new list or dict, and lends it. */
-static wick_status put_new(wick_ctx *cx, wick_value node, const char *key, wick_kind kind,
-                           wick_value *out) {
-    WK_CHECK(wk_seq_new(cx, kind, 0, NULL, out));
-    return wk_dict_put(cx, node, key, *out);
-}
-
 /* A temporary string of the path from `start` on. */
 static wick_status path_string(wick_ctx *cx, const survey *s, size_t start, wick_value *out) {
     WK_CHECK(wk_string_new(cx, wk_text_string(&s->path) + start, s->path.length - start, out));
@@ -42,8 +30,7 @@ static wick_status path_string(wick_ctx *cx, const survey *s, size_t start, wick
 static wick_status new_node(wick_ctx *cx, const survey *s, size_t start, wick_value *out) {
     wick_value name;
     WK_CHECK(path_string(cx, s, start, &name));
-    WK_CHECK(wk_dict_new(cx, out));
-    WK_CHECK(wk_temporary(cx, *out));
+    WK_CHECK(wk_report_new(cx, WICK_DICT, out));
     return wk_dict_put(cx, *out, "name", wk_retain(name));
 }
 
@@ -76,7 +63,7 @@ static wick_status add_tensor(wick_ctx *cx, survey *s, const wk_tensor *tensor,
     wick_value facts, sizes;
     int64_t bytes = 0;
     WK_CHECK(new_node(cx, s, 0, &facts));
-    WK_CHECK(put_text(cx, facts, "dtype", wk_dtype_name(tensor->dtype)));
+    WK_CHECK(wk_report_put_text(cx, facts, "dtype", wk_dtype_name(tensor->dtype)));
     WK_CHECK(sparse ? wk_list_new(cx, wk_count(sparse->sizes), wk_items(sparse->sizes), &sizes)
                     : wk_int_list_new(cx, (size_t)tensor->rank, tensor->sizes, &sizes));
     WK_CHECK(wk_dict_put(cx, facts, "sizes", sizes));
@@ -84,11 +71,12 @@ static wick_status add_tensor(wick_ctx *cx, survey *s, const wk_tensor *tensor,
     for (int i = 0; sparse && i < sparse->layout; i++)
         WK_CHECK(count_tensor(cx, s, sparse->indices[i], facts, &bytes));
     WK_CHECK(wk_dict_put(cx, facts, "bytes", wk_int(bytes)));
-    if (sparse) WK_CHECK(put_text(cx, facts, "layout", wk_sparse_layout_name(sparse->layout)));
+    if (sparse)
+        WK_CHECK(wk_report_put_text(cx, facts, "layout", wk_sparse_layout_name(sparse->layout)));
     wk_add_saturating(&s->elements, tensor->numel);
     wk_add_saturating(&s->bytes, bytes);
-    WK_CHECK(
-        put_text(cx, node, "type", tensor->cell.flags & WK_PARAMETER ? "Parameter" : "Tensor"));
+    WK_CHECK(wk_report_put_text(cx, node, "type",
+                                tensor->cell.flags & WK_PARAMETER ? "Parameter" : "Tensor"));
     WK_CHECK(wk_dict_put(cx, node, "tensor", wk_int((int64_t)wk_count(s->tensors))));
     return wk_list_append(cx, s->tensors, facts);
 }
@@ -112,7 +100,7 @@ static wick_status describe_value(wick_ctx *cx, survey *s, wick_value value, int
 static wick_status add_children(wick_ctx *cx, survey *s, wick_value parent, int depth,
                                 wick_value node) {
     wick_value children;
-    WK_CHECK(put_new(cx, node, "children", WICK_LIST, &children));
+    WK_CHECK(wk_report_put_empty(cx, node, "children", WICK_LIST, &children));
     size_t shown =
         parent.tag == WICK_LIST || parent.tag == WICK_TUPLE ? ITEMS_SHOWN : ENTRIES_SHOWN;
     size_t length = s->path.length, mark = wk_temporaries_mark(cx);
@@ -165,24 +153,22 @@ static wick_status describe_value(wick_ctx *cx, survey *s, wick_value value, int
     if (tensor) return add_tensor(cx, s, tensor, NULL, node);
     if (wk_sparse_parts(value, &sparse)) return add_tensor(cx, s, sparse.values, &sparse, node);
     bool ordered = value.tag == WICK_DICT && wk_as_cell(value)->flags & WK_DICT_ORDERED;
-    WK_CHECK(put_text(cx, node, "type", ordered ? "OrderedDict" : wk_kind_name(value)));
+    WK_CHECK(wk_report_put_text(cx, node, "type", ordered ? "OrderedDict" : wk_kind_name(value)));
     bool is_call = is_simple_call(value), is_list = is_list_of_numbers(value);
     if (wk_child_count(value) && !is_call && !is_list)
         return add_container(cx, s, value, depth, node);
     if (is_list) WK_CHECK(wk_dict_put(cx, node, "length", wk_int((int64_t)wk_count(value))));
     wk_text text = {0};
-    wick_value brief;
     if (is_call) wk_text_puts(cx, &text, wk_record_name(value));
     wk_text_repr(cx, &text, is_call ? wk_items(value)[WK_RECORD_ARGUMENTS] : value, LONGEST_VALUE);
-    WK_CHECK(wk_string_from_text(cx, &text, &brief));
-    return wk_dict_put(cx, node, "value", brief);
+    return wk_report_put_built(cx, node, "value", &text);
 }
 
 /* ---- The whole ---- */
 
 static wick_status put_totals(wick_ctx *cx, const survey *s, wick_value report) {
     wick_value totals;
-    WK_CHECK(put_new(cx, report, "totals", WICK_DICT, &totals));
+    WK_CHECK(wk_report_put_empty(cx, report, "totals", WICK_DICT, &totals));
     WK_CHECK(wk_dict_put(cx, totals, "tensors", wk_int((int64_t)wk_count(s->tensors))));
     WK_CHECK(wk_dict_put(cx, totals, "elements", wk_int(s->elements)));
     WK_CHECK(wk_dict_put(cx, totals, "bytes", wk_int(s->bytes)));
@@ -191,7 +177,7 @@ static wick_status put_totals(wick_ctx *cx, const survey *s, wick_value report) 
 
 static wick_status put_foreign_globals(wick_ctx *cx, wick_value globals, wick_value report) {
     wick_value foreign;
-    WK_CHECK(put_new(cx, report, "foreign_globals", WICK_LIST, &foreign));
+    WK_CHECK(wk_report_put_empty(cx, report, "foreign_globals", WICK_LIST, &foreign));
     for (size_t i = 0; i < wk_dict_count(globals); i++) {
         wick_value name = wk_dict_key(globals, i);
         if (!wk_global_is_plain_data(wk_as_string(name)->bytes))
@@ -200,22 +186,17 @@ static wick_status put_foreign_globals(wick_ctx *cx, wick_value globals, wick_va
     return WICK_OK;
 }
 
-static wick_status new_temporary_dict(wick_ctx *cx, wick_value *out) {
-    WK_CHECK(wk_dict_new(cx, out));
-    return wk_temporary(cx, *out);
-}
-
 static wick_status put_values(wick_ctx *cx, wk_source *source, survey *s, wick_value report) {
     wk_unpickling options = {.skip_elements = true};
     wick_value value, tree;
-    WK_CHECK(new_temporary_dict(cx, &options.globals));
+    WK_CHECK(wk_report_new(cx, WICK_DICT, &options.globals));
     WK_CHECK(wk_values_read(cx, source, &options, true, &value));
     WK_CHECK(wk_temporary(cx, value));
-    WK_CHECK(new_temporary_dict(cx, &s->seen));
-    WK_CHECK(new_temporary_dict(cx, &s->storages));
+    WK_CHECK(wk_report_new(cx, WICK_DICT, &s->seen));
+    WK_CHECK(wk_report_new(cx, WICK_DICT, &s->storages));
     WK_CHECK(new_node(cx, s, 0, &tree));
     WK_CHECK(wk_dict_put(cx, report, "tree", wk_retain(tree)));
-    WK_CHECK(put_new(cx, report, "tensors", WICK_LIST, &s->tensors));
+    WK_CHECK(wk_report_put_empty(cx, report, "tensors", WICK_LIST, &s->tensors));
     WK_CHECK(describe_value(cx, s, value, 0, tree));
     WK_CHECK(put_totals(cx, s, report));
     return put_foreign_globals(cx, options.globals, report);
@@ -229,8 +210,8 @@ static wick_status put_model(wick_ctx *cx, wk_source *source, wick_value report)
 
 static wick_status describe_source(wick_ctx *cx, wk_source *source, survey *s, wick_value *out) {
     wick_value report;
-    WK_CHECK(new_temporary_dict(cx, &report));
-    WK_CHECK(put_text(cx, report, "format", wk_format_name(source->format)));
+    WK_CHECK(wk_report_new(cx, WICK_DICT, &report));
+    WK_CHECK(wk_report_put_text(cx, report, "format", wk_format_name(source->format)));
     WK_CHECK(wk_format_is_model(source->format) ? put_model(cx, source, report)
                                                 : put_values(cx, source, s, report));
     *out = wk_retain(report);

@@ -1,13 +1,8 @@
-/* wick.h: loading values, and reaching their parts. */
+/* wick.h: loading values, and finding their parts by name. */
 #include "api/checkpoint.h"
 #include "api/entry.h"
 #include "format/arrays.h"
 #include "format/tree.h"
-
-wick_status wk_about_file(wick_ctx *cx, const char *path, wick_status status) {
-    if (status && path) wk_message_prepend(cx, "%s: ", path);
-    return status;
-}
 
 wick_status wk_values_read(wick_ctx *cx, wk_source *source, const wk_unpickling *options,
                            bool partial, wick_value *out) {
@@ -41,7 +36,7 @@ wick_status wick_values_load(wick_ctx *cx, const char *path, wick_value *out) {
 
 static wick_status load_memory(wick_ctx *cx, const void *data, size_t size, wick_value tensor_table,
                                wick_value *out) {
-    WK_REQUIRE(data || !size, WICK_EVALUE, "expected %zu bytes, but got a null pointer", size);
+    WK_CHECK(wk_expect_array(cx, data, size, "byte"));
     if (!wk_is_none(tensor_table))
         WK_CHECK(wk_expect_kind(cx, tensor_table, WICK_LIST, "a list as the table of tensors"));
     wk_blob *blob;
@@ -58,21 +53,9 @@ wick_status wick_values_load_memory(wick_ctx *cx, const void *data, size_t size,
 
 wick_status wick_values_find(wick_ctx *cx, wick_value value, const char *name, wick_value *out) {
     wick_value found;
+    WK_CHECK(wk_expect_pointer(cx, name, "a name"));
     WK_CHECK(wk_tree_find(cx, value, name, &found));
     const wk_tensor *tensor = wk_tensor_in(found);
     *out = wk_retain(tensor ? wk_value_of(tensor) : found);
     return WICK_OK;
-}
-
-wick_value wick_part_of(wick_value value, wick_part part) {
-    static const int fields[] = {[WICK_PART_ARGUMENTS] = WK_RECORD_ARGUMENTS,
-                                 [WICK_PART_STATE] = WK_RECORD_STATE,
-                                 [WICK_PART_ITEMS] = WK_RECORD_ITEMS,
-                                 [WICK_PART_ENTRIES] = WK_RECORD_ENTRIES};
-    if (value.tag == WICK_RECORD && (size_t)part < WK_COUNT(fields))
-        return wk_items(value)[fields[part]];
-    if (value.tag == WICK_DICT && part == WICK_PART_ATTRIBUTES) return wk_as_seq(value)->extra;
-    if (value.tag == WICK_TENSOR && part == WICK_PART_QUANTIZER)
-        return wk_as_tensor(value)->quantizer;
-    return wk_none();
 }

@@ -130,12 +130,22 @@ static wick_file_format format_of_path(const char *path) {
                                            : WICK_FILE_TORCH;
 }
 
+/* A later wick.h may ask for more, and saving without that would write another file. */
+static bool asks_for_more(const wick_saving *given, unsigned flags) {
+    for (size_t at = sizeof *given; at < given->size; at++)
+        if (((const char *)given)[at]) return true;
+    return flags & ~(unsigned)(WICK_SAVE_PARTIAL | WICK_SAVE_TYPE_TAGS | WICK_SAVE_FOR_LIBTORCH);
+}
+
 /* A caller built with an earlier wick.h has a shorter struct. */
 static wick_status read_options(wick_ctx *cx, const wick_saving *given, const char *path,
                                 wick_saving *saving) {
     WK_REQUIRE(!given || given->size >= sizeof given->size, WICK_EVALUE,
                "set the `size` of a wick_saving to sizeof(wick_saving)");
     if (given) memcpy(saving, given, WK_MIN(given->size, sizeof *saving));
+    WK_REQUIRE(!given || !asks_for_more(given, saving->flags), WICK_EUNSUPPORTED,
+               "the wick_saving has a flag or a field that wick " WICK_VERSION
+               " lacks; link a later release");
     WK_REQUIRE((unsigned)saving->format <= WICK_FILE_NPZ, WICK_EVALUE,
                "there is no file format number %d", (int)saving->format);
     WK_REQUIRE(path || saving->write, WICK_EVALUE, "saving needs a path or a write callback");

@@ -6,6 +6,7 @@
 #include "format/pickle.h"
 #include "format/tree.h"
 #include "value/copy.h"
+#include "value/report.h"
 #include "value/repr.h"
 
 enum { KEYS_IN_ERROR = 20, LONGEST_KEY = 200 };
@@ -64,8 +65,8 @@ static bool tells_roles(const wk_model *model) {
 
 /* A temporary dict of the model's own tensors. */
 static wick_status own_tensors(wick_ctx *cx, const wk_model *model, wick_value *out) {
-    WK_CHECK(wk_dict_new(cx, out));
-    WK_CHECK(wk_temporary(cx, *out));
+    WK_CHECK(wk_tree_check_sharing(cx, model->root, 1u << WICK_OBJECT));
+    WK_CHECK(wk_report_new(cx, WICK_DICT, out));
     wk_as_cell(*out)->flags |= WK_DICT_ORDERED;
     collection c = {.tensors = *out, .every_tensor = !tells_roles(model)};
     wick_status st = collect(cx, &c, model->root);
@@ -163,12 +164,9 @@ static wick_status load_state_dict(wick_ctx *cx, wick_value value, wick_value st
     WK_CHECK(wk_model_of(cx, value, &model));
     WK_CHECK(wk_expect_kind(cx, state_dict, WICK_DICT, "a dict from name to tensor"));
     WK_CHECK(own_tensors(cx, model, &m.own));
-    WK_CHECK(wk_dict_new(cx, &faults));
-    WK_CHECK(wk_temporary(cx, faults));
-    for (int kind = 0; kind < FAULT_KINDS; kind++) {
-        WK_CHECK(wk_list_new(cx, 0, NULL, &m.faults[kind]));
-        WK_CHECK(wk_dict_put(cx, faults, fault_names[kind], m.faults[kind]));
-    }
+    WK_CHECK(wk_report_new(cx, WICK_DICT, &faults));
+    for (int kind = 0; kind < FAULT_KINDS; kind++)
+        WK_CHECK(wk_report_put_empty(cx, faults, fault_names[kind], WICK_LIST, &m.faults[kind]));
     WK_CHECK(match(cx, &m));
     if (!report) WK_CHECK(require_no_faults(cx, &m));
     WK_CHECK(wk_model_overwrite(cx, model, m.count, m.targets, m.sources));

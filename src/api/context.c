@@ -7,18 +7,19 @@
 #include "value/value.h"
 
 static const struct {
-    const char *name;
     int64_t least, most, usual;
 } options[WK_OPTION_COUNT] = {
-    [WICK_THREADS] = {"WICK_THREADS", 1, WK_MAX_THREADS, 1},
-    [WICK_SEED] = {"WICK_SEED", 0, INT64_MAX, 0},
-    [WICK_OPTIMIZE] = {"WICK_OPTIMIZE", 0, 1, 1},
-    [WICK_CHECK_SIZES] = {"WICK_CHECK_SIZES", 0, 1, 1},
-    [WICK_MAX_MEMORY] = {"WICK_MAX_MEMORY", 0, INT64_MAX, INT64_MAX},
-    [WICK_MAX_NESTING] = {"WICK_MAX_NESTING", 1, INT64_MAX, WK_DEFAULT_MAX_NESTING},
-    [WICK_MAX_NODES] = {"WICK_MAX_NODES", 1, INT32_MAX, WK_DEFAULT_MAX_NODES},
-    [WICK_MAX_INFLATED] = {"WICK_MAX_INFLATED", 0, INT64_MAX, WK_DEFAULT_MAX_INFLATED},
-    [WICK_MAX_STEPS] = {"WICK_MAX_STEPS", 0, INT64_MAX, INT64_MAX},
+    [WICK_THREADS] = {1, WK_MAX_THREADS, 1},
+    [WICK_SEED] = {0, INT64_MAX, 0},
+    [WICK_OPTIMIZE] = {0, 1, 1},
+    [WICK_CHECK_SIZES] = {0, 1, 1},
+    [WICK_MAX_MEMORY] = {0, INT64_MAX, INT64_MAX},
+    [WICK_MAX_NESTING] = {1, INT64_MAX, WK_DEFAULT_MAX_NESTING},
+    [WICK_MAX_NODES] = {1, INT32_MAX, WK_DEFAULT_MAX_NODES},
+    [WICK_MAX_INFLATED] = {0, INT64_MAX, WK_DEFAULT_MAX_INFLATED},
+    [WICK_MAX_STEPS] = {0, INT64_MAX, INT64_MAX},
+    [WICK_MAX_MILLISECONDS] = {0, INT64_MAX, INT64_MAX},
+    [WICK_MAX_RANK] = {1, WK_MAX_RANK, WK_MAX_RANK},
 };
 
 const char *wick_version(void) { return WICK_VERSION; }
@@ -30,13 +31,14 @@ wick_ctx *wick_ctx_new(const wick_allocator *allocator) {
     memset(cx, 0, sizeof *cx);
     cx->pool.allocator = *allocator;
     cx->threads = 1;
-    cx->steps_left = INT64_MAX;
-    atomic_init(&cx->cancelled, false);
+    atomic_init(&cx->budget.cancelled, false);
     for (int option = 0; option < WK_OPTION_COUNT; option++)
         cx->options[option] = options[option].usual;
+    wk_budget_renew(cx);
     cx->isa = wk_cpu_best_isa();
     const char *cap = wk_environment("WICK_ISA");
     if (cap) wk_isa_cap(cap, &cx->isa);
+    cx->isa = wk_isa_built(cx->isa);
     return cx;
 }
 
@@ -65,9 +67,10 @@ wick_status wick_set_option(wick_ctx *cx, wick_option option, int64_t value) {
                "wick " WICK_VERSION " has no option %d; link a later release", (int)option);
     WK_REQUIRE(value >= options[option].least && value <= options[option].most, WICK_EVALUE,
                "expected %s to be from %" PRId64 " to %" PRId64 ", but got %" PRId64,
-               options[option].name, options[option].least, options[option].most, value);
+               wk_option_name(option), options[option].least, options[option].most, value);
     if (option == WICK_THREADS) WK_CHECK(set_threads(cx, (int)value));
     if (option == WICK_SEED) cx->random_state = (uint64_t)value;
+    if (option == WICK_MAX_MEMORY && (uint64_t)value < cx->pool.held) wk_pool_trim(&cx->pool);
     cx->options[option] = value;
     return WICK_OK;
 }
@@ -79,7 +82,7 @@ int64_t wick_get_option(const wick_ctx *cx, wick_option option) {
 const char *wick_isa(const wick_ctx *cx) { return wk_isa_name(cx->isa); }
 
 void wick_cancel(wick_ctx *cx) {
-    atomic_store_explicit(&cx->cancelled, true, memory_order_relaxed);
+    atomic_store_explicit(&cx->budget.cancelled, true, memory_order_relaxed);
 }
 
 void wick_listen(wick_ctx *cx, unsigned events, wick_listener *listener, void *user) {

@@ -1,41 +1,15 @@
-/* wick.h: what a model is made of, as plain values. Each container is put into its parent while
- * still empty, so the outermost one owns everything at every moment. */
-#include <stdlib.h>
+/* wick.h: what a model is made of, as plain values. */
 #include <string.h>
 
 #include "api/arguments.h"
 #include "api/entry.h"
 #include "api/model.h"
-
-static wick_status put_text(wick_ctx *cx, wick_value dict, const char *key, const char *text) {
-    wick_value string;
-    WK_CHECK(wk_string_from(cx, text, &string));
-    return wk_dict_put(cx, dict, key, string);
-}
-
-/* Frees the text. */
-static wick_status put_built_text(wick_ctx *cx, wick_value dict, const char *key, wk_text *text) {
-    wick_value string;
-    WK_CHECK(wk_string_from_text(cx, text, &string));
-    return wk_dict_put(cx, dict, key, string);
-}
+#include "value/report.h"
 
 static wick_status put_type(wick_ctx *cx, wick_value dict, const char *key, const wk_type *type) {
     wk_text text = {0};
     wk_text_type(cx, &text, type);
-    return put_built_text(cx, dict, key, &text);
-}
-
-/* `*out` is borrowed from the parent, here and in add_dict. */
-static wick_status put_empty(wick_ctx *cx, wick_value dict, const char *key, wick_kind kind,
-                             wick_value *out) {
-    WK_CHECK(wk_seq_new(cx, kind, 0, NULL, out));
-    return wk_dict_put(cx, dict, key, *out);
-}
-
-static wick_status add_dict(wick_ctx *cx, wick_value list, wick_value *out) {
-    WK_CHECK(wk_dict_new(cx, out));
-    return wk_list_append_owned(cx, list, *out);
+    return wk_report_put_built(cx, dict, key, &text);
 }
 
 /* ---- Methods ---- */
@@ -44,17 +18,17 @@ static wick_status add_method(wick_ctx *cx, const wk_instance *instance, const w
                               wick_value list) {
     wick_value entry, arguments, argument;
     wk_text signature = {0};
-    WK_CHECK(add_dict(cx, list, &entry));
-    WK_CHECK(put_text(cx, entry, "name", method->name));
+    WK_CHECK(wk_report_add_dict(cx, list, &entry));
+    WK_CHECK(wk_report_put_text(cx, entry, "name", method->name));
     wk_text_signature(cx, &signature, instance, method);
-    WK_CHECK(put_built_text(cx, entry, "signature", &signature));
+    WK_CHECK(wk_report_put_built(cx, entry, "signature", &signature));
     WK_CHECK(put_type(cx, entry, "returns", method->result));
-    if (method->notes) WK_CHECK(put_text(cx, entry, "notes", method->notes));
-    WK_CHECK(put_empty(cx, entry, "arguments", WICK_LIST, &arguments));
+    if (method->notes) WK_CHECK(wk_report_put_text(cx, entry, "notes", method->notes));
+    WK_CHECK(wk_report_put_empty(cx, entry, "arguments", WICK_LIST, &arguments));
     for (size_t i = 1; i < method->argument_count; i++) {
         const wk_argument *declared = &method->arguments[i];
-        WK_CHECK(add_dict(cx, arguments, &argument));
-        WK_CHECK(put_text(cx, argument, "name", declared->name));
+        WK_CHECK(wk_report_add_dict(cx, arguments, &argument));
+        WK_CHECK(wk_report_put_text(cx, argument, "name", declared->name));
         WK_CHECK(put_type(cx, argument, "type", declared->type));
         if (declared->has_default)
             WK_CHECK(wk_dict_put(cx, argument, "default",
@@ -63,11 +37,34 @@ static wick_status add_method(wick_ctx *cx, const wk_instance *instance, const w
     return WICK_OK;
 }
 
-static wick_status add_methods(wick_ctx *cx, const wk_model *model, wick_value list) {
-    const wk_class *cls = wk_as_seq(model->root)->cls;
+static wick_status add_methods_of(wick_ctx *cx, const wk_model *model, const wk_class *cls,
+                                  wick_value list) {
     for (const wk_function *method = cls->methods; method; method = method->next_method)
         if (method != cls->hooked_forward) WK_CHECK(add_method(cx, &model->instance, method, list));
     return WICK_OK;
+}
+
+static wick_status add_methods(wick_ctx *cx, const wk_model *model, wick_value list) {
+    return add_methods_of(cx, model, wk_as_seq(model->root)->cls, list);
+}
+
+static wick_status submodule_methods(wick_ctx *cx, wick_value value, const char *path,
+                                     wick_value *out) {
+    wk_model *model;
+    wick_value submodule, list;
+    WK_CHECK(wk_model_of(cx, value, &model));
+    WK_CHECK(wick_get_attribute(cx, value, path, &submodule));
+    WK_CHECK(wk_temporary(cx, submodule));
+    WK_CHECK(wk_expect_kind(cx, submodule, WICK_OBJECT, "a submodule or object"));
+    WK_CHECK(wk_report_new(cx, WICK_LIST, &list));
+    WK_CHECK(add_methods_of(cx, model, wk_as_seq(submodule)->cls, list));
+    *out = wk_retain(list);
+    return WICK_OK;
+}
+
+wick_status wick_submodule_methods(wick_ctx *cx, wick_value model, const char *path,
+                                   wick_value *out) {
+    WK_ENTRY(cx, submodule_methods(cx, model, path, out));
 }
 
 /* ---- Tensors ---- */
@@ -83,9 +80,9 @@ static wick_status add_tensor(wick_ctx *cx, tensor_search *search, const wk_tens
     int64_t bytes;
     if (!wk_checked_mul(tensor->numel, wk_dtype_size(tensor->dtype), &bytes)) bytes = INT64_MAX;
     WK_CHECK(search->path.status);
-    WK_CHECK(add_dict(cx, search->list, &entry));
-    WK_CHECK(put_text(cx, entry, "name", wk_text_string(&search->path)));
-    WK_CHECK(put_text(cx, entry, "dtype", wk_dtype_name(tensor->dtype)));
+    WK_CHECK(wk_report_add_dict(cx, search->list, &entry));
+    WK_CHECK(wk_report_put_text(cx, entry, "name", wk_text_string(&search->path)));
+    WK_CHECK(wk_report_put_text(cx, entry, "dtype", wk_dtype_name(tensor->dtype)));
     WK_CHECK(wk_int_list_new(cx, (size_t)tensor->rank, tensor->sizes, &sizes));
     WK_CHECK(wk_dict_put(cx, entry, "sizes", sizes));
     return wk_dict_put(cx, entry, "bytes", wk_int(bytes));
@@ -122,6 +119,7 @@ static wick_status add_tensors(wick_ctx *cx, const wk_model *model, wick_value l
     search.path.length = 0;
     wk_text_puts(cx, &search.path, "constants");
     if (!st) st = find_tensors(cx, &search, model->instance.constants);
+    if (!st) st = search.path.status;
     wk_map_free(cx, &search.seen);
     wk_text_free(cx, &search.path);
     return st;
@@ -136,33 +134,26 @@ typedef struct operator_search {
 
 static wick_status note_operator(wick_ctx *cx, void *user, const wk_node *node) {
     operator_search *search = user;
-    wick_value string;
     if (node->kind != WK_NODE_OP && node->kind != WK_NODE_MISSING_OP) return WICK_OK;
     const char *name = node->kind == WK_NODE_OP ? node->schema->full_name : node->name;
     if (wk_map_get(&search->seen, name, strlen(name))) return WICK_OK;
     WK_CHECK(wk_map_set(cx, &search->seen, name, strlen(name), name));
-    WK_CHECK(wk_string_from(cx, name, &string));
-    WK_CHECK(wk_list_append_owned(cx, search->all, string));
-    return node->kind == WK_NODE_OP ? WICK_OK : wk_list_append(cx, search->missing, string);
-}
-
-static int compare_strings(const void *a, const void *b) {
-    return strcmp(wk_as_string(*(const wick_value *)a)->bytes,
-                  wk_as_string(*(const wick_value *)b)->bytes);
+    WK_CHECK(wk_report_add_text(cx, search->all, name));
+    return node->kind == WK_NODE_OP ? WICK_OK : wk_report_add_text(cx, search->missing, name);
 }
 
 static wick_status put_operators(wick_ctx *cx, const wk_program *program, wick_value report) {
     wick_status st = WICK_OK;
     operator_search search = {0};
-    WK_CHECK(put_empty(cx, report, "operators", WICK_LIST, &search.all));
-    WK_CHECK(put_empty(cx, report, "missing_operators", WICK_LIST, &search.missing));
+    WK_CHECK(wk_report_put_empty(cx, report, "operators", WICK_LIST, &search.all));
+    WK_CHECK(wk_report_put_empty(cx, report, "missing_operators", WICK_LIST, &search.missing));
     for (const wk_function *function = program->functions; function && !st;
          function = function->next)
         if (!function->failure)
             st = wk_block_visit(cx, &function->graph.body, note_operator, &search);
     wk_map_free(cx, &search.seen);
-    qsort(wk_items(search.all), wk_count(search.all), sizeof(wick_value), compare_strings);
-    qsort(wk_items(search.missing), wk_count(search.missing), sizeof(wick_value), compare_strings);
+    wk_report_sort(search.all);
+    wk_report_sort(search.missing);
     return st;
 }
 
@@ -171,20 +162,21 @@ static wick_status put_operators(wick_ctx *cx, const wk_program *program, wick_v
 static wick_status fill_report(wick_ctx *cx, const wk_model *model, wick_value report) {
     const wk_program *program = model->instance.program;
     wick_value part;
-    WK_CHECK(put_text(cx, report, "format", program->format));
-    WK_CHECK(put_empty(cx, report, "versions", WICK_DICT, &part));
+    WK_CHECK(wk_report_put_text(cx, report, "format", program->format));
+    WK_CHECK(wk_report_put_empty(cx, report, "versions", WICK_DICT, &part));
     if (program->file_version)
         WK_CHECK(wk_dict_put(cx, part, "file_format", wk_int(program->file_version)));
     if (program->bytecode_version)
         WK_CHECK(wk_dict_put(cx, part, "bytecode", wk_int(program->bytecode_version)));
-    if (program->schema_version) WK_CHECK(put_text(cx, part, "schema", program->schema_version));
-    WK_CHECK(put_text(cx, report, "class", wk_kind_name(model->root)));
-    WK_CHECK(put_empty(cx, report, "methods", WICK_LIST, &part));
+    if (program->schema_version)
+        WK_CHECK(wk_report_put_text(cx, part, "schema", program->schema_version));
+    WK_CHECK(wk_report_put_text(cx, report, "class", wk_kind_name(model->root)));
+    WK_CHECK(wk_report_put_empty(cx, report, "methods", WICK_LIST, &part));
     WK_CHECK(add_methods(cx, model, part));
-    WK_CHECK(put_empty(cx, report, "tensors", WICK_LIST, &part));
+    WK_CHECK(wk_report_put_empty(cx, report, "tensors", WICK_LIST, &part));
     WK_CHECK(add_tensors(cx, model, part));
     WK_CHECK(put_operators(cx, program, report));
-    WK_CHECK(put_empty(cx, report, "extra_files", WICK_DICT, &part));
+    WK_CHECK(wk_report_put_empty(cx, report, "extra_files", WICK_DICT, &part));
     for (size_t i = 0; i < wk_dict_count(model->extra_files); i++) {
         size_t size = wk_as_string(wk_dict_value(model->extra_files, i))->length;
         WK_CHECK(wk_dict_set(cx, part, wk_dict_key(model->extra_files, i), wk_int((int64_t)size)));
@@ -198,8 +190,7 @@ static wick_status report(wick_ctx *cx, wick_value value, wick_kind kind,
     wk_model *model;
     wick_value container;
     WK_CHECK(wk_model_of(cx, value, &model));
-    WK_CHECK(wk_seq_new(cx, kind, 0, NULL, &container));
-    WK_CHECK(wk_temporary(cx, container));
+    WK_CHECK(wk_report_new(cx, kind, &container));
     WK_CHECK(fill(cx, model, container));
     *out = wk_retain(container);
     return WICK_OK;
@@ -228,15 +219,4 @@ static wick_status list_method(wick_ctx *cx, wick_value value, const char *path,
 
 wick_status wick_listing(wick_ctx *cx, wick_value model, const char *method, wick_value *out) {
     WK_ENTRY(cx, list_method(cx, model, method, out));
-}
-
-wick_status wick_extra_file(wick_ctx *cx, wick_value model, const char *name, wick_value *out) {
-    wk_model *source;
-    WK_CHECK(wk_model_of(cx, model, &source));
-    const wick_value *content = wk_dict_find_text(source->extra_files, name, strlen(name));
-    WK_REQUIRE(content, WICK_ENOTFOUND,
-               "the model has no extra file '%s'; wick_describe lists the %zu that it has", name,
-               wk_dict_count(source->extra_files));
-    *out = wk_retain(*content);
-    return WICK_OK;
 }

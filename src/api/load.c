@@ -67,6 +67,7 @@ static wick_status fill_model(wick_ctx *cx, wk_source *source, wk_model *model) 
     import.hold = instance->hold;
     import.constants = instance->constants;
     import.extra_files = model->extra_files;
+    model->file = wk_retain(source->file);
     wick_status st = run_importer(cx, source, &import);
     model->root = import.root;
     if (!st) st = wk_program_seal(cx, import.program);
@@ -101,25 +102,49 @@ static wick_status load_blob(wick_ctx *cx, wk_blob *file, wick_value *out) {
     return st;
 }
 
-wick_status wick_load(wick_ctx *cx, const char *path, wick_value *out) {
+static wick_status load_path(wick_ctx *cx, const char *path, wick_value *out) {
     wk_blob *file;
-    WK_REQUIRE(path, WICK_EVALUE, "expected a path, but got a null pointer");
+    WK_CHECK(wk_expect_pointer(cx, path, "a path"));
     wick_status st = wk_file_open(cx, path, &file);
     if (!st) st = load_blob(cx, file, out);
-    if (st) wk_message_prepend(cx, "%s: ", path);
-    return st;
+    return wk_about_file(cx, path, st);
 }
 
-wick_status wick_load_memory(wick_ctx *cx, const void *data, size_t size, wick_value *out) {
+static wick_status load_memory(wick_ctx *cx, const void *data, size_t size, wick_value *out) {
     wk_blob *file;
-    WK_REQUIRE(data || !size, WICK_EVALUE, "expected %zu bytes, but got a null pointer", size);
+    WK_CHECK(wk_expect_array(cx, data, size, "byte"));
     WK_CHECK(wk_blob_borrow(cx, data, size, &file));
     return load_blob(cx, file, out);
 }
 
-wick_status wick_load_range(wick_ctx *cx, int descriptor, uint64_t offset, uint64_t size,
-                            wick_value *out) {
+static wick_status load_range(wick_ctx *cx, int descriptor, uint64_t offset, uint64_t size,
+                              wick_value *out) {
     wk_blob *file;
     WK_CHECK(wk_file_map(cx, descriptor, offset, size, &file));
     return load_blob(cx, file, out);
+}
+
+wick_status wick_load(wick_ctx *cx, const char *path, wick_value *out) {
+    WK_ENTRY(cx, load_path(cx, path, out));
+}
+
+wick_status wick_load_memory(wick_ctx *cx, const void *data, size_t size, wick_value *out) {
+    WK_ENTRY(cx, load_memory(cx, data, size, out));
+}
+
+wick_status wick_load_range(wick_ctx *cx, int descriptor, uint64_t offset, uint64_t size,
+                            wick_value *out) {
+    WK_ENTRY(cx, load_range(cx, descriptor, offset, size, out));
+}
+
+wick_status wick_extra_file(wick_ctx *cx, wick_value model, const char *name, wick_value *out) {
+    wk_model *source;
+    WK_CHECK(wk_model_of(cx, model, &source));
+    WK_CHECK(wk_expect_pointer(cx, name, "an extra file's name"));
+    const wick_value *content = wk_dict_find_text(source->extra_files, name, strlen(name));
+    WK_REQUIRE(content, WICK_ENOTFOUND,
+               "the model has no extra file '%s'; wick_describe lists the %zu that it has", name,
+               wk_dict_count(source->extra_files));
+    *out = wk_retain(*content);
+    return WICK_OK;
 }

@@ -23,11 +23,6 @@ static wick_status port(wick_ctx *cx, wk_bytecode *model, target goal) {
                                             : wk_backport_to_release(cx, model, goal.release);
 }
 
-static wick_status name_path(wick_ctx *cx, const char *path, wick_status status) {
-    if (status) wk_message_prepend(cx, "%s: ", path);
-    return status;
-}
-
 /* ---- From a program ---- */
 
 static wick_status add_extra_file(wick_ctx *cx, wk_bytecode *flat, const wk_string *name,
@@ -44,11 +39,10 @@ static wick_status add_extra_file(wick_ctx *cx, wk_bytecode *flat, const wk_stri
 }
 
 /* The loaded model stays a temporary, since `flat` borrows its classes. */
-static wick_status emit_from(wick_ctx *cx, const wk_source *source, wk_bytecode *flat) {
-    const wk_storage *file = wk_as_storage(source->file);
+static wick_status emit_from(wick_ctx *cx, wk_source *source, wk_bytecode *flat) {
     wick_value loaded;
     wk_model *model;
-    WK_CHECK(wick_load_memory(cx, file->data, file->size, &loaded));
+    WK_CHECK(wk_model_load(cx, source, &loaded));
     WK_CHECK(wk_temporary(cx, loaded));
     WK_CHECK(wk_model_of(cx, loaded, &model));
     for (size_t i = 0; i < wk_dict_count(model->extra_files); i++)
@@ -73,10 +67,10 @@ static wick_status port_file(wick_ctx *cx, const char *input, const char *output
     wk_source source = {0};
     wk_bytecode model = {0};
     size_t mark = wk_temporaries_mark(cx);
-    WK_REQUIRE(input && output, WICK_EVALUE, "expected a path, but got a null pointer");
+    WK_CHECK(wk_expect_pointer(cx, output, "a path"));
     wick_status st =
-        name_path(cx, input, read_and_port(cx, input, may_emit, goal, &source, &model));
-    if (!st) st = name_path(cx, output, wk_write_mobile_file(cx, &model, output));
+        wk_about_file(cx, input, read_and_port(cx, input, may_emit, goal, &source, &model));
+    if (!st) st = wk_about_file(cx, output, wk_write_mobile_file(cx, &model, output));
     wk_bytecode_free(cx, &model);
     wk_temporaries_release(cx, mark);
     wk_source_close(cx, &source);
@@ -87,25 +81,25 @@ wick_status wick_backport(wick_ctx *cx, const char *input, const char *output, i
                           const char *pytorch) {
     target goal;
     WK_CHECK(read_target(cx, version, pytorch, &goal));
-    return port_file(cx, input, output, false, goal);
+    WK_ENTRY(cx, port_file(cx, input, output, false, goal));
 }
 
 wick_status wick_convert_model(wick_ctx *cx, const char *input, const char *output,
                                const char *pytorch) {
     target goal = {0, WK_PYTORCH_NEWEST};
     if (pytorch) WK_CHECK(read_target(cx, 0, pytorch, &goal));
-    return port_file(cx, input, output, true, goal);
+    WK_ENTRY(cx, port_file(cx, input, output, true, goal));
 }
 
-wick_status wick_backport_memory(wick_ctx *cx, const void *data, size_t size, int version,
-                                 const char *pytorch, wick_value *out) {
+static wick_status port_memory(wick_ctx *cx, const void *data, size_t size, int version,
+                               const char *pytorch, wick_value *out) {
     wick_status st;
     target goal;
     wk_blob *file;
     wk_source source = {0};
     wk_bytecode model = {0};
     size_t mark = wk_temporaries_mark(cx);
-    WK_REQUIRE(data || !size, WICK_EVALUE, "expected %zu bytes, but got a null pointer", size);
+    WK_CHECK(wk_expect_array(cx, data, size, "byte"));
     WK_TRY(read_target(cx, version, pytorch, &goal));
     WK_TRY(wk_blob_borrow(cx, data, size, &file));
     WK_TRY(wk_source_of_blob(cx, file, &source));
@@ -117,4 +111,9 @@ done:
     wk_temporaries_release(cx, mark);
     wk_source_close(cx, &source);
     return st;
+}
+
+wick_status wick_backport_memory(wick_ctx *cx, const void *data, size_t size, int version,
+                                 const char *pytorch, wick_value *out) {
+    WK_ENTRY(cx, port_memory(cx, data, size, version, pytorch, out));
 }

@@ -6,6 +6,7 @@
 #include "mobile/backport.h"
 #include "mobile/port.h"
 #include "passes/passes.h"
+#include "value/report.h"
 
 /* What is valid but beyond wick is a reason; what is damaged stays a failure. */
 static wick_status as_reason(wick_ctx *cx, wick_value reasons, const char *kind,
@@ -42,11 +43,10 @@ done:
     return st;
 }
 
-static wick_status check_this_build(wick_ctx *cx, const wk_source *source, wick_value reasons) {
-    const wk_storage *file = wk_as_storage(source->file);
+static wick_status check_this_build(wick_ctx *cx, wk_source *source, wick_value reasons) {
     wick_value loaded;
     wk_model *model;
-    wick_status st = wick_load_memory(cx, file->data, file->size, &loaded);
+    wick_status st = wk_model_load(cx, source, &loaded);
     if (st) return as_reason(cx, reasons, "format", st);
     WK_CHECK(wk_temporary(cx, loaded));
     WK_CHECK(wk_model_of(cx, loaded, &model));
@@ -67,6 +67,12 @@ static wick_status check_release(wick_ctx *cx, wk_source *source, wk_pytorch rel
                              "the format is %s, and a mobile runtime needs bytecode; make that "
                              "with `wick convert MODEL OUT.ptl --for-pytorch %s`",
                              wk_format_name(source->format), wk_pytorches[release].name);
+    const char *folder = source->zip.folder, *slash = folder ? strchr(folder, '/') : NULL;
+    if (folder && (!slash || slash[1]))
+        WK_CHECK(wk_add_reason(cx, reasons, "format",
+                               "PyTorch wants an archive's entries in one top folder, and these "
+                               "are in '%s'; `wick convert MODEL OUT.ptl` writes them so",
+                               folder));
     wick_status st = wk_read_mobile_file(cx, source, &model);
     st = st ? as_reason(cx, reasons, "version", st)
             : wk_check_for_release(cx, &model, release, reasons);
@@ -76,11 +82,9 @@ static wick_status check_release(wick_ctx *cx, wk_source *source, wk_pytorch rel
 
 static wick_status list_reasons(wick_ctx *cx, wick_value reasons, wick_value *out) {
     wick_value list, reason;
-    WK_CHECK(wk_list_new(cx, 0, NULL, &list));
-    WK_CHECK(wk_temporary(cx, list));
+    WK_CHECK(wk_report_new(cx, WICK_LIST, &list));
     for (size_t i = 0; i < wk_dict_count(reasons); i++) {
-        WK_CHECK(wk_dict_new(cx, &reason));
-        WK_CHECK(wk_list_append_owned(cx, list, reason));
+        WK_CHECK(wk_report_add_dict(cx, list, &reason));
         WK_CHECK(wk_dict_put(cx, reason, "kind", wk_retain(wk_dict_value(reasons, i))));
         WK_CHECK(wk_dict_put(cx, reason, "message", wk_retain(wk_dict_key(reasons, i))));
     }
@@ -91,23 +95,24 @@ static wick_status list_reasons(wick_ctx *cx, wick_value reasons, wick_value *ou
 static wick_status check_file(wick_ctx *cx, const char *path, const wk_pytorch *release,
                               wk_source *source, wick_value *out) {
     wick_value reasons;
-    WK_CHECK(wk_dict_new(cx, &reasons));
-    WK_CHECK(wk_temporary(cx, reasons));
+    WK_CHECK(wk_report_new(cx, WICK_DICT, &reasons));
     WK_CHECK(wk_source_open(cx, path, source));
+    if (source->zip.count) WK_CHECK(wk_zip_verify(cx, &source->zip));
     WK_CHECK(release ? check_release(cx, source, *release, reasons)
                      : check_this_build(cx, source, reasons));
     return list_reasons(cx, reasons, out);
 }
 
-wick_status wick_check(wick_ctx *cx, const char *path, const char *pytorch, wick_value *out) {
+static wick_status check_path(wick_ctx *cx, const char *path, const char *pytorch,
+                              wick_value *out) {
     wk_pytorch release;
     wk_source source = {0};
-    size_t mark = wk_temporaries_mark(cx);
-    WK_REQUIRE(path, WICK_EVALUE, "expected a path, but got a null pointer");
     if (pytorch) WK_CHECK(wk_pytorch_named(cx, pytorch, &release));
     wick_status st = check_file(cx, path, pytorch ? &release : NULL, &source, out);
-    if (st) wk_message_prepend(cx, "%s: ", path);
-    wk_temporaries_release(cx, mark);
     wk_source_close(cx, &source);
-    return st;
+    return wk_about_file(cx, path, st);
+}
+
+wick_status wick_check(wick_ctx *cx, const char *path, const char *pytorch, wick_value *out) {
+    WK_ENTRY(cx, check_path(cx, path, pytorch, out));
 }

@@ -10,6 +10,7 @@ typedef struct wk_model {
     wk_instance instance;   /* its program, constants and compiled methods */
     wick_value root;        /* the module object */
     wick_value extra_files; /* dict from name to bytes */
+    wick_value file;        /* the shared storage that it was loaded from */
     wick_value baseline;    /* the snapshot that wick_reset restores */
 } wk_model;
 

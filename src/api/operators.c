@@ -3,21 +3,15 @@
 
 #include "api/entry.h"
 #include "ops/op.h"
-
-static wick_status append_text(wick_ctx *cx, wick_value list, const char *text) {
-    wick_value string;
-    WK_CHECK(wk_string_from(cx, text, &string));
-    return wk_list_append_owned(cx, list, string);
-}
+#include "value/report.h"
 
 static wick_status list_operators(wick_ctx *cx, wick_value *out) {
     wick_value list;
-    WK_CHECK(wk_list_new(cx, 0, NULL, &list));
-    WK_CHECK(wk_temporary(cx, list));
+    WK_CHECK(wk_report_new(cx, WICK_LIST, &list));
     for (size_t i = 0; i < wk_op_count; i++)
-        WK_CHECK(append_text(cx, list, wk_op_table[i]->schema));
+        WK_CHECK(wk_report_add_text(cx, list, wk_op_table[i]->schema));
     for (const wk_custom_op *custom = cx->custom_ops; custom; custom = custom->next)
-        WK_CHECK(append_text(cx, list, custom->op.schema));
+        WK_CHECK(wk_report_add_text(cx, list, custom->op.schema));
     *out = wk_retain(list);
     return WICK_OK;
 }
@@ -34,7 +28,11 @@ static wick_status run_custom(WK_OP_PARAMETERS) {
     const wk_schema *schema = site->schema;
     for (size_t i = 0; i < schema->result_count; i++) out[i] = wk_none();
     cx->message[0] = '\0';
+    /* Other models that it calls would keep a trace's probes after the trace. */
+    struct wk_observer *observer = cx->observer;
+    cx->observer = NULL;
     wick_status st = custom->run(cx, custom->user, site->argument_count, arg, out);
+    cx->observer = observer;
     if (st && !cx->message[0]) wk_message_set(cx, "it failed with status %d", (int)st);
     for (size_t i = 0; !st && i < schema->result_count; i++)
         WK_REQUIRE(schema->results[i].kinds >> out[i].tag & 1, WICK_ETYPE,

@@ -23,8 +23,7 @@ static wick_status check_plain_dtype(wick_ctx *cx, wick_dtype dtype) {
 
 static wick_status check_request(wick_ctx *cx, wick_dtype dtype, size_t rank,
                                  const int64_t *sizes) {
-    WK_REQUIRE(rank <= WK_MAX_RANK, WICK_ESHAPE, "a tensor can have at most %d dimensions, not %zu",
-               WK_MAX_RANK, rank);
+    WK_CHECK(wk_expect_allowed_rank(cx, rank));
     WK_REQUIRE(sizes || !rank, WICK_EVALUE, "expected %zu size%s, but got a null pointer", rank,
                wk_plural(rank));
     return check_plain_dtype(cx, dtype);
@@ -59,6 +58,28 @@ wick_status wick_tensor_wrap_strided(wick_ctx *cx, void *data, wick_dtype dtype,
                                      const int64_t *sizes, const int64_t *strides,
                                      wick_value *out) {
     WK_ENTRY(cx, wrap(cx, data, dtype, rank, sizes, strides, out));
+}
+
+static wick_status lend(wick_ctx *cx, wick_value tensor, unsigned flags, void (*release)(void *),
+                        void *user) {
+    wk_storage *storage = wk_as_tensor(tensor)->storage;
+    WK_REQUIRE(!(flags & ~(unsigned)WICK_LEND_READ_ONLY), WICK_EUNSUPPORTED,
+               "wick " WICK_VERSION " lacks one of the flags %#x; link a later release", flags);
+    if (flags & WICK_LEND_READ_ONLY) storage->cell.flags |= WK_STORAGE_READ_ONLY;
+    return release ? wk_storage_watch_loan(cx, storage, release, user) : WICK_OK;
+}
+
+wick_status wick_tensor_lend(wick_ctx *cx, void *data, wick_dtype dtype, size_t rank,
+                             const int64_t *sizes, const int64_t *strides, unsigned flags,
+                             void (*release)(void *user), void *user, wick_value *out) {
+    wick_value tensor;
+    WK_CHECK(wick_tensor_wrap_strided(cx, data, dtype, rank, sizes, strides, &tensor));
+    wick_status st = lend(cx, tensor, flags, release, user);
+    if (st)
+        wk_release(cx, tensor);
+    else
+        *out = tensor;
+    return st;
 }
 
 static wick_status make(wick_ctx *cx, const void *data, wick_dtype dtype, size_t rank,
@@ -115,6 +136,20 @@ wick_status wick_tensor_write(wick_ctx *cx, wick_value tensor, wick_dtype dtype,
     WK_CHECK(wk_tensor_write(cx, wk_as_tensor(tensor)));
     *out = wk_data(wk_as_tensor(tensor));
     return WICK_OK;
+}
+
+wick_status wick_tensor_pin(wick_ctx *cx, wick_value tensor, void **data, wick_pin **out) {
+    wick_view view;
+    WK_CHECK(wick_tensor_view(cx, tensor, &view));
+    WK_REQUIRE(view.data, WICK_EVALUE,
+               "the tensor is marked as conjugated or negated; pin what wick_tensor_convert gives");
+    WK_CHECK(wk_storage_pin(cx, wk_as_tensor(tensor)->storage, out));
+    *data = wk_data(wk_as_tensor(tensor));
+    return WICK_OK;
+}
+
+void wick_unpin(wick_ctx *cx, wick_pin *pin) {
+    if (pin) wk_storage_unpin(cx, pin);
 }
 
 wick_status wick_tensor_read(wick_ctx *cx, wick_value tensor, wick_dtype dtype, wick_view *out) {

@@ -10,7 +10,10 @@
 enum { LONGEST_REPR = 1 << 20, LONGEST_QUOTED_KEY = 80 };
 
 wick_kind wick_kind_of(wick_value value) { return (wick_kind)value.tag; }
-const char *wick_type_name(wick_value value) { return wk_kind_name(value); }
+const char *wick_type_name(wick_value value) {
+    const wk_class *cls = value.tag == WICK_TUPLE ? wk_as_seq(value)->cls : NULL;
+    return cls ? cls->name : wk_kind_name(value);
+}
 wick_value wick_retain(wick_value value) { return wk_retain(value); }
 void wick_release(wick_ctx *cx, wick_value value) { wk_release(cx, value); }
 
@@ -27,33 +30,28 @@ wick_status wick_complex(wick_ctx *cx, double real, double imaginary, wick_value
     return wk_complex_new(cx, real, imaginary, out);
 }
 
-static wick_status expect_data(wick_ctx *cx, const void *data, size_t count) {
-    WK_REQUIRE(data || !count, WICK_EVALUE, "expected %zu item%s, but got a null pointer", count,
-               wk_plural(count));
-    return WICK_OK;
-}
-
 wick_status wick_string(wick_ctx *cx, const char *text, size_t length, wick_value *out) {
-    WK_CHECK(expect_data(cx, text, length));
+    WK_CHECK(wk_expect_array(cx, text, length, "byte"));
     return wk_string_new(cx, text, length, out);
 }
 
 wick_status wick_bytes(wick_ctx *cx, const void *data, size_t size, wick_value *out) {
-    WK_CHECK(expect_data(cx, data, size));
+    WK_CHECK(wk_expect_array(cx, data, size, "byte"));
     return wk_bytes_new(cx, WICK_BYTES, data, size, out);
 }
 
 wick_status wick_device(wick_ctx *cx, const char *name, wick_value *out) {
+    WK_CHECK(wk_expect_pointer(cx, name, "a device's name"));
     return wk_device_parse(cx, name, strlen(name), out);
 }
 
 wick_status wick_list(wick_ctx *cx, size_t count, const wick_value *items, wick_value *out) {
-    WK_CHECK(expect_data(cx, items, count));
+    WK_CHECK(wk_expect_array(cx, items, count, "item"));
     return wk_list_new(cx, count, items, out);
 }
 
 wick_status wick_tuple(wick_ctx *cx, size_t count, const wick_value *items, wick_value *out) {
-    WK_CHECK(expect_data(cx, items, count));
+    WK_CHECK(wk_expect_array(cx, items, count, "item"));
     return wk_tuple_new(cx, count, items, out);
 }
 

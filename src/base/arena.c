@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/context.h"
+#include "base/fences.h"
 
 enum { FIRST_PAGE = 4096, LARGEST_PAGE = 256 * 1024, GRAIN = 8 };
 
@@ -26,6 +27,7 @@ static wick_status add_page(wick_ctx *cx, wk_arena *arena, size_t needed) {
     arena->next = (char *)(page + 1);
     arena->end = (char *)page + size;
     arena->size += size;
+    WK_FORBID(page + 1, size - sizeof *page);
     return WICK_OK;
 }
 
@@ -33,10 +35,11 @@ wick_status wk_arena_alloc(wick_ctx *cx, wk_arena *arena, size_t count, size_t s
     size_t needed;
     WK_REQUIRE(wk_checked_mul(count, size, &needed) && needed <= PTRDIFF_MAX / 2, WICK_ENOMEM,
                "out of memory: %zu items of %zu bytes are needed", count, size);
-    needed = wk_round_up(needed, GRAIN);
+    needed = wk_round_up(needed, GRAIN) + WK_FENCE;
     if (!arena->next || (size_t)(arena->end - arena->next) < needed)
         WK_CHECK(add_page(cx, arena, needed));
-    memset(arena->next, 0, needed);
+    WK_ALLOW(arena->next, count * size);
+    memset(arena->next, 0, count * size);
     memcpy(out, &arena->next, sizeof(void *));
     arena->next += needed;
     return WICK_OK;
@@ -71,6 +74,7 @@ void wk_arena_free(wick_ctx *cx, wk_arena *arena) {
 void wk_arena_free_lasting(const wick_allocator *allocator, wk_arena *arena) {
     for (wk_arena_page *page = arena->pages, *next; page; page = next) {
         next = page->next;
+        WK_ALLOW(page, page->size);
         allocator->release(allocator->user, page, page->size);
     }
     *arena = (wk_arena){.lasting = true};

@@ -34,19 +34,29 @@ void wk_message_append(wick_ctx *cx, const char *format, ...) {
     va_end(arguments);
 }
 
-wick_status wk_too_deep(wick_ctx *cx, const char *what) {
-    return wk_errorf(cx, WICK_ELIMIT,
-                     "%s are nested more than %" PRId64 " deep, or contain themselves; "
-                     "the limit is WICK_MAX_NESTING (--max-nesting)",
-                     what, cx->options[WICK_MAX_NESTING]);
+#define NAME(option) [option] = #option
+
+const char *wk_option_name(wick_option option) {
+    static const char *const names[WK_OPTION_COUNT] = {
+        NAME(WICK_THREADS),          NAME(WICK_SEED),         NAME(WICK_OPTIMIZE),
+        NAME(WICK_CHECK_SIZES),      NAME(WICK_MAX_MEMORY),   NAME(WICK_MAX_NESTING),
+        NAME(WICK_MAX_NODES),        NAME(WICK_MAX_INFLATED), NAME(WICK_MAX_STEPS),
+        NAME(WICK_MAX_MILLISECONDS), NAME(WICK_MAX_RANK)};
+    return names[option];
 }
 
-wick_status wk_interrupted(wick_ctx *cx) {
-    if (cx->steps_left >= 0) return wk_errorf(cx, WICK_ECANCELLED, "the call was cancelled");
-    return wk_errorf(cx, WICK_ELIMIT,
-                     "the call took more than %" PRId64 " steps; "
-                     "the limit is WICK_MAX_STEPS (--max-steps)",
-                     cx->options[WICK_MAX_STEPS]);
+void wk_message_add_limit(wick_ctx *cx, wick_option limit) {
+    const char *name = wk_option_name(limit);
+    wk_message_append(cx, "; the limit is %s (--max-", name);
+    for (const char *letter = name + strlen("WICK_MAX_"); *letter; letter++)
+        wk_message_append(cx, "%c", *letter - 'A' + 'a');
+    wk_message_append(cx, ")");
+}
+
+wick_status wk_too_deep(wick_ctx *cx, const char *what) {
+    return wk_past_limit(cx, WICK_MAX_NESTING,
+                         "%s are nested more than %" PRId64 " deep, or contain themselves", what,
+                         cx->options[WICK_MAX_NESTING]);
 }
 
 void wk_notify(wick_ctx *cx, wick_event event, const char *text, size_t length) {

@@ -77,6 +77,12 @@ static void write_control(uint64_t control) { (void)control; }
 wk_isa wk_cpu_best_isa(void) { return WK_ISA_SCALAR; }
 #endif
 
+/* The build defines WK_BUILT_ISAS, with a bit for each set. */
+wk_isa wk_isa_built(wk_isa isa) {
+    unsigned built = WK_BUILT_ISAS, up_to = built & ((2u << isa) - 1);
+    return (wk_isa)(up_to ? 31 - __builtin_clz(up_to) : __builtin_ctz(built));
+}
+
 const char *wk_isa_name(wk_isa isa) { return isa_names[isa]; }
 
 bool wk_isa_cap(const char *name, wk_isa *isa) {

@@ -21,6 +21,8 @@ typedef enum wk_isa {
 
 /* The highest set that this processor and its operating system support. */
 wk_isa wk_cpu_best_isa(void);
+/* The highest set up to `isa` that WICK_ISAS has left in the build; failing that, the lowest. */
+wk_isa wk_isa_built(wk_isa isa);
 const char *wk_isa_name(wk_isa isa);
 
 /* Lowers *isa to the named set, if that is lower. A set of another architecture means scalar.

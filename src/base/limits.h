@@ -8,7 +8,12 @@
 #define WK_DEFAULT_MAX_NODES 5000000
 #define WK_DEFAULT_MAX_INFLATED ((int64_t)16 << 30)
 
+/* More work than this is never done: it would take decades. See budget.h. */
+#define WK_MOST_WORK ((int64_t)1 << 61)
+
 enum {
+    WK_WORK_PER_STEP = 1024,
+    WK_WORK_PER_SLICE = 1 << 27, /* of a long task, between two looks at the clock */
     WK_MAX_RANK = 32,
     WK_MAX_THREADS = 256,
     WK_MAX_ATTRIBUTES = 1 << 20, /* of one object */

@@ -16,9 +16,14 @@ uint64_t wk_hash_word(uint64_t word) {
     return word ^ word >> 32;
 }
 
+uint64_t wk_hash_seed(void) {
+    static const char anchor = 0;
+    return (uintptr_t)&anchor * 0x9e3779b97f4a7c15u;
+}
+
 uint64_t wk_hash_bytes(const void *bytes, size_t length) {
     const unsigned char *next = bytes;
-    uint64_t hash = length, word;
+    uint64_t hash = length + wk_hash_seed(), word;
     for (; length >= sizeof word; length -= sizeof word, next += sizeof word) {
         memcpy(&word, next, sizeof word);
         hash = wk_hash_word(hash ^ word);

@@ -14,7 +14,12 @@ typedef struct wk_map {
 /* As a length: the key is the address itself, not the bytes there. */
 #define WK_BY_ADDRESS SIZE_MAX
 
+/* It differs between processes where addresses do, so that a file can't hold keys made
+ * to collide. */
+uint64_t wk_hash_seed(void);
+/* With that seed. */
 uint64_t wk_hash_bytes(const void *bytes, size_t length);
+/* Without it. */
 uint64_t wk_hash_word(uint64_t word);
 
 /* NULL if the key is absent. */

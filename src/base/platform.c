@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/context.h"
@@ -33,6 +34,12 @@ static void system_release(void *user, void *memory, size_t size) {
 const wick_allocator wk_system_allocator = {system_allocate, system_release, NULL};
 
 const char *wk_environment(const char *name) { return getenv(name); }
+
+int64_t wk_nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec + 1;
+}
 
 static wick_status system_error(wick_ctx *cx, const char *action) {
     char reason[128];
@@ -88,10 +95,14 @@ static wick_status read_to_end(wick_ctx *cx, int descriptor, wk_blob **out) {
     wk_text content = {0};
     char piece[16384];
     for (ssize_t got; (got = read(descriptor, piece, sizeof piece)) != 0;) {
-        if (got < 0 && errno == EINTR) continue;
-        if (got < 0) WK_TRY(system_error(cx, "read the file"));
-        wk_text_add(cx, &content, piece, (size_t)got);
+        if (got < 0 && errno != EINTR) WK_TRY(system_error(cx, "read the file"));
+        if (got > 0) wk_text_add(cx, &content, piece, (size_t)got);
         WK_TRY(content.status);
+        if (content.length > (uint64_t)cx->options[WICK_MAX_INFLATED])
+            WK_TRY(wk_past_limit(cx, WICK_MAX_INFLATED,
+                                 "the stream has more than %" PRId64 " bytes",
+                                 cx->options[WICK_MAX_INFLATED]));
+        WK_TRY(wk_poll_now(cx));
     }
     WK_TRY(wk_blob_new(cx, content.length, out));
     memcpy((*out)->data, wk_text_string(&content), content.length);
@@ -107,7 +118,9 @@ wick_status wk_file_open(wick_ctx *cx, const char *path, wk_blob **out) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return system_error(cx, "open the file");
     if (fstat(descriptor, &file)) WK_TRY(system_error(cx, "read the file"));
-    if (S_ISDIR(file.st_mode)) WK_FAIL(WICK_EIO, "this is a folder; name the file inside it");
+    if (S_ISDIR(file.st_mode))
+        WK_FAIL(WICK_EIO, "this is a folder. Name the file inside it; or, if it is a model or a "
+                          "checkpoint that something unpacked, zip it again");
     if (S_ISREG(file.st_mode))
         st = wk_file_map(cx, descriptor, 0, (uint64_t)file.st_size, out);
     else
@@ -144,6 +157,9 @@ wick_status wk_output_open(wick_ctx *cx, const char *path, wk_output *out) {
         memcpy(output.path, path, strlen(path) + 1);
         output.draft = output.path + output.name_size;
         create_draft(&output, exists ? existing.st_mode & 0777 : 0666);
+        /* A replaced file keeps its mode whatever the umask, where the file system has modes. */
+        if (exists && output.descriptor >= 0)
+            (void)fchmod(output.descriptor, existing.st_mode & 0777);
     }
     if (output.descriptor < 0) {
         wick_status st = system_error(cx, "create the file");
@@ -159,6 +175,7 @@ wick_status wk_output_write(wick_ctx *cx, wk_output *output, const void *bytes, 
     for (const char *next = bytes; size;) {
         ssize_t written = write(output->descriptor, next, WK_MIN(size, LARGEST_WRITE));
         if (written < 0 && errno == EINTR) continue;
+        if (written == 0) errno = ENOSPC;
         if (written <= 0) return system_error(cx, "write the file");
         next += written;
         size -= (size_t)written;
@@ -181,9 +198,16 @@ wick_status wk_output_close(wick_ctx *cx, wk_output *output, wick_status outcome
     return outcome;
 }
 
-/* The C locale is built in, so asking for it allocates nothing and can't fail. */
-static locale_t enter_c_locale(void) { return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0)); }
-static void leave_c_locale(locale_t previous) { freelocale(uselocale(previous)); }
+/* glibc and musl have the C locale built in. Android allocates one, but if that fails, its numbers
+ * have decimal points in every locale. */
+static locale_t enter_c_locale(void) {
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    return plain ? uselocale(plain) : plain;
+}
+
+static void leave_c_locale(locale_t previous) {
+    if (previous) freelocale(uselocale(previous));
+}
 
 size_t wk_format_double(char *buffer, size_t size, char style, int precision, double value) {
     locale_t previous = enter_c_locale();

@@ -9,6 +9,9 @@ extern const wick_allocator wk_system_allocator;
 /* NULL if it is not set. */
 const char *wk_environment(const char *name);
 
+/* On a clock that never goes back. Above 0. */
+int64_t wk_nanoseconds(void);
+
 /* Maps a regular file, and reads anything else (a pipe, a terminal) to its end. Messages don't name
  * the path; the caller adds it. */
 wick_status wk_file_open(wick_ctx *cx, const char *path, wk_blob **out);

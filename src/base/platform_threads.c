@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 bool wk_thread_start(wk_thread *thread, void *(*run)(void *), void *argument) {
-    *thread = (wk_thread){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    *thread = (wk_thread){.lock = PTHREAD_MUTEX_INITIALIZER,
+                          .changed = PTHREAD_COND_INITIALIZER,
+                          .process = getpid()};
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -16,6 +18,7 @@ bool wk_thread_start(wk_thread *thread, void *(*run)(void *), void *argument) {
 }
 
 void wk_thread_join(wk_thread *thread) {
+    if (thread->process != getpid()) return;
     pthread_join(thread->handle, NULL);
     pthread_cond_destroy(&thread->changed);
     pthread_mutex_destroy(&thread->lock);
@@ -29,6 +32,7 @@ void wk_thread_sleep(wk_thread *thread) {
 }
 
 void wk_thread_wake(wk_thread *thread) {
+    if (thread->process != getpid()) return;
     pthread_mutex_lock(&thread->lock);
     thread->woken = true;
     pthread_mutex_unlock(&thread->lock);

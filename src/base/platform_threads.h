@@ -10,6 +10,7 @@ typedef struct wk_thread {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     bool woken;
+    long process; /* a forked child has no such thread, and copies of the rest that it can't use */
 } wk_thread;
 
 /* The thread receives no signals. Returns false if the system refuses. */

@@ -1,32 +1,22 @@
 #include "base/pool.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/context.h"
+#include "base/fences.h"
 
-#ifdef __SANITIZE_ADDRESS__
-#define WK_ADDRESS_SANITIZER
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define WK_ADDRESS_SANITIZER
-#endif
-#endif
-
-/* AddressSanitizer must see pooled blocks as it sees malloc's: fenced, and dead once freed. */
-#ifdef WK_ADDRESS_SANITIZER
-#include <sanitizer/asan_interface.h>
-enum { FENCE = 32 };
-#define FORBID(block, size) ASAN_POISON_MEMORY_REGION(block, size)
-#define ALLOW(block, size) ASAN_UNPOISON_MEMORY_REGION(block, size)
+/* For fuzzing: a block that is handed out again at once would hide a use after it was freed. */
+#ifdef WK_NEVER_REUSE_BLOCKS
+enum { REUSES_BLOCKS = false };
 #else
-enum { FENCE = 0 };
-#define FORBID(block, size) ((void)0)
-#define ALLOW(block, size) ((void)0)
+enum { REUSES_BLOCKS = true };
 #endif
 
 enum {
     SLAB_SIZE = 16 * 1024,
+    BYTES_PER_WORK = 2,      /* for what an operator allocates, which it will also fill */
     IDLE_ROUNDS = 8,         /* how long an idle block is safe from trimming */
     IDLE_ALLOWANCE = 1 << 20 /* idle bytes that are not worth trimming */
 };
@@ -36,6 +26,7 @@ typedef struct wk_chunk {
     struct wk_chunk *previous, *next, *next_idle;
     size_t size; /* as the allocator knows it */
     uint64_t last_round;
+    size_t carved, idle; /* bytes of a slab: made into blocks, and lately found on the free lists */
 } wk_chunk;
 
 static char *chunk_content(wk_chunk *chunk) { return (char *)chunk + WK_ALIGNMENT; }
@@ -44,7 +35,7 @@ static void release_chunk(wk_pool *pool, wk_chunk *chunk) {
     *(chunk->previous ? &chunk->previous->next : &pool->chunks) = chunk->next;
     if (chunk->next) chunk->next->previous = chunk->previous;
     pool->held -= chunk->size;
-    ALLOW(chunk, chunk->size);
+    WK_ALLOW(chunk, chunk->size);
     pool->allocator.release(pool->allocator.user, chunk, chunk->size);
 }
 
@@ -65,24 +56,101 @@ static void release_idle(wk_pool *pool, uint64_t rounds, size_t allowance) {
     }
 }
 
-void wk_pool_trim(wk_pool *pool) { release_idle(pool, 0, 0); }
+/* A free small block starts with the address of the next. */
+static inline void *next_free(void *block) {
+    void *next;
+    WK_ALLOW(block, sizeof next);
+    memcpy(&next, block, sizeof next);
+    WK_FORBID(block, sizeof next);
+    return next;
+}
+
+static inline void push_free(wk_pool *pool, size_t size_class, void *block) {
+    WK_ALLOW(block, sizeof(void *));
+    memcpy(block, &pool->small[size_class], sizeof(void *));
+    if (REUSES_BLOCKS) pool->small[size_class] = block;
+    WK_FORBID(block, size_class * WK_SMALL_STEP);
+}
+
+/* Of an address and a slab, which are equal if the slab holds the address. */
+static int order_of_addresses(const void *address, const void *slab) {
+    uintptr_t a = (uintptr_t)(*(void *const *)address), b = (uintptr_t)(*(void *const *)slab);
+    return a < b ? -1 : a - b >= WK_ALIGNMENT + SLAB_SIZE;
+}
+
+static wk_chunk *slab_of(void *block, void **slabs, size_t count) {
+    return *(void **)bsearch(&block, slabs, count, sizeof *slabs, order_of_addresses);
+}
+
+/* `slabs` holds all of them, sorted. */
+static void release_empty_among(wk_pool *pool, void **slabs, size_t count) {
+    for (size_t size_class = 0; size_class < WK_COUNT(pool->small); size_class++)
+        for (void *block = pool->small[size_class]; block; block = next_free(block))
+            slab_of(block, slabs, count)->idle += size_class * WK_SMALL_STEP + WK_FENCE;
+    for (size_t size_class = 0; size_class < WK_COUNT(pool->small); size_class++) {
+        void *block = pool->small[size_class];
+        pool->small[size_class] = NULL;
+        for (void *next; block; block = next) {
+            const wk_chunk *slab = slab_of(block, slabs, count);
+            next = next_free(block);
+            if (slab->idle < slab->carved) push_free(pool, size_class, block);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        wk_chunk *slab = slabs[i];
+        bool is_empty = slab->idle == slab->carved;
+        slab->idle = 0;
+        if (is_empty && pool->slab_end == chunk_content(slab) + SLAB_SIZE)
+            pool->slab = pool->slab_end = NULL;
+        if (is_empty) release_chunk(pool, slab);
+    }
+}
+
+/* Without this, a call that filled WICK_MAX_MEMORY with small values would leave no room for any
+ * later one. It takes long, so it waits until a good part of the blocks have been freed. */
+static void release_empty_slabs(wk_pool *pool) {
+    enum { FEWEST_FREED = 1024 };
+    size_t count = 0, filled = 0;
+    if (pool->most_blocks < pool->blocks_in_use + pool->blocks_in_use / 8 + FEWEST_FREED) return;
+    for (const wk_chunk *chunk = pool->chunks; chunk; chunk = chunk->next)
+        count += chunk->carved > 0;
+    void **slabs =
+        count ? pool->allocator.allocate(pool->allocator.user, count * sizeof *slabs, sizeof *slabs)
+              : NULL;
+    if (!slabs) return;
+    for (wk_chunk *chunk = pool->chunks; chunk; chunk = chunk->next)
+        if (chunk->carved) slabs[filled++] = chunk;
+    qsort(slabs, count, sizeof *slabs, order_of_addresses);
+    release_empty_among(pool, slabs, count);
+    pool->allocator.release(pool->allocator.user, slabs, count * sizeof *slabs);
+    pool->most_blocks = pool->blocks_in_use;
+}
+
+void wk_pool_trim(wk_pool *pool) {
+    release_idle(pool, 0, 0);
+    release_empty_slabs(pool);
+}
 
 void wk_pool_destroy(wk_pool *pool) {
     while (pool->chunks) release_chunk(pool, pool->chunks);
 }
 
-static bool within_limit(const wick_ctx *cx, size_t size) {
+static bool within_limit(const wick_ctx *cx, uint64_t size) {
     return wk_within(cx->pool.held, size, (uint64_t)cx->options[WICK_MAX_MEMORY]);
+}
+
+wick_status wk_expect_room(wick_ctx *cx, uint64_t size) {
+    if (!within_limit(cx, size)) wk_pool_trim(&cx->pool);
+    if (within_limit(cx, size)) return WICK_OK;
+    return wk_past_limit(cx, WICK_MAX_MEMORY,
+                         "%" PRIu64 " more bytes are needed, with %zu of %" PRId64 " in use", size,
+                         cx->pool.held, cx->options[WICK_MAX_MEMORY]);
 }
 
 wick_status wk_alloc_lasting(wick_ctx *cx, size_t size, void *out) {
     wk_pool *pool = &cx->pool;
     WK_REQUIRE(size <= PTRDIFF_MAX / 2, WICK_ENOMEM, "out of memory: %zu bytes are needed", size);
-    if (!within_limit(cx, size)) wk_pool_trim(pool);
-    WK_REQUIRE(within_limit(cx, size), WICK_ELIMIT,
-               "%zu more bytes are needed, with %zu in use; the limit is %" PRId64
-               ", WICK_MAX_MEMORY (--max-memory)",
-               size, pool->held, cx->options[WICK_MAX_MEMORY]);
+    WK_CHECK(wk_expect_room(cx, size));
     void *block = pool->allocator.allocate(pool->allocator.user, size, WK_ALIGNMENT);
     WK_REQUIRE(block, WICK_ENOMEM, "out of memory: %zu more bytes are needed", size);
     memcpy(out, &block, sizeof block);
@@ -102,7 +170,7 @@ static wick_status new_chunk(wick_ctx *cx, size_t content_size, char **content) 
     pool->chunks = chunk;
     pool->held += chunk->size;
     *content = chunk_content(chunk);
-    FORBID(*content, content_size);
+    WK_FORBID(chunk + 1, chunk->size - sizeof *chunk);
     return WICK_OK;
 }
 
@@ -118,19 +186,23 @@ static size_t large_class(size_t size, size_t *rounded) {
 
 __attribute__((noinline)) static wick_status carve_small(wick_ctx *cx, size_t size, char **out) {
     wk_pool *pool = &cx->pool;
-    size_t needed = small_class(size) * WK_SMALL_STEP + FENCE;
+    size_t needed = small_class(size) * WK_SMALL_STEP + WK_FENCE;
     if (!pool->slab || (size_t)(pool->slab_end - pool->slab) < needed) {
+        if (cx->budget.meters_pool) WK_CHECK(wk_spend(cx, SLAB_SIZE / BYTES_PER_WORK));
         WK_CHECK(new_chunk(cx, SLAB_SIZE, &pool->slab));
         pool->slab_end = pool->slab + SLAB_SIZE;
     }
     *out = pool->slab;
     pool->slab += needed;
+    ((wk_chunk *)(pool->slab_end - SLAB_SIZE - WK_ALIGNMENT))->carved += needed;
+    pool->most_blocks = WK_MAX(pool->most_blocks, pool->blocks_in_use);
     return WICK_OK;
 }
 
 static wick_status take_large(wick_ctx *cx, size_t size, char **out) {
     size_t rounded;
     WK_REQUIRE(size <= PTRDIFF_MAX / 4, WICK_ENOMEM, "out of memory: %zu bytes are needed", size);
+    if (WK_UNLIKELY(cx->budget.meters_pool)) WK_CHECK(wk_spend(cx, (int64_t)size / BYTES_PER_WORK));
     wk_chunk **idle = &cx->pool.large[large_class(size, &rounded)];
     if (!*idle) return new_chunk(cx, rounded, out);
     *out = chunk_content(*idle);
@@ -144,13 +216,11 @@ wick_status wk_alloc(wick_ctx *cx, size_t size, void *out) {
     if (size > WK_SMALL_MAX) {
         WK_CHECK(take_large(cx, size, &block));
     } else if (WK_LIKELY(block = pool->small[small_class(size)])) {
-        ALLOW(block, sizeof(void *));
-        memcpy(&pool->small[small_class(size)], block, sizeof(void *));
-        FORBID(block, sizeof(void *));
+        pool->small[small_class(size)] = next_free(block);
     } else {
         WK_CHECK(carve_small(cx, size, &block));
     }
-    ALLOW(block, size);
+    WK_ALLOW(block, size);
     pool->blocks_in_use++;
     memcpy(out, &block, sizeof block);
     return WICK_OK;
@@ -172,10 +242,7 @@ void wk_free(wick_ctx *cx, void *block, size_t size) {
     if (!block) return;
     pool->blocks_in_use--;
     if (size <= WK_SMALL_MAX) {
-        ALLOW(block, sizeof(void *));
-        memcpy(block, &pool->small[small_class(size)], sizeof(void *));
-        pool->small[small_class(size)] = block;
-        FORBID(block, small_class(size) * WK_SMALL_STEP);
+        push_free(pool, small_class(size), block);
         return;
     }
     size_t rounded;
@@ -184,5 +251,6 @@ void wk_free(wick_ctx *cx, void *block, size_t size) {
     chunk->last_round = pool->round;
     chunk->next_idle = *idle;
     *idle = chunk;
-    FORBID(block, rounded);
+    WK_FORBID(block, rounded);
+    if (!REUSES_BLOCKS) *idle = NULL, release_chunk(pool, chunk);
 }

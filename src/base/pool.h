@@ -19,6 +19,7 @@ typedef struct wk_pool {
     char *slab, *slab_end;    /* what is left of the newest chunk of small blocks */
     size_t held;              /* bytes that count against WICK_MAX_MEMORY */
     size_t blocks_in_use;     /* so that tests can find leaks */
+    size_t most_blocks;       /* in use at once, since empty slabs were last looked for */
     wick_status last_failure; /* of wk_grow, for WK_PUSH to give */
     uint64_t round, trimmed;  /* the present round, and the last in which idle blocks went */
     wick_allocator allocator;
@@ -31,6 +32,8 @@ wick_status wk_alloc_zeroed(wick_ctx *cx, size_t count, size_t size, void *out);
 /* `size` is what was asked for. Accepts NULL. */
 void wk_free(wick_ctx *cx, void *block, size_t size);
 
+/* Fails if `size` more bytes would pass WICK_MAX_MEMORY. */
+wick_status wk_expect_room(wick_ctx *cx, uint64_t size);
 /* Straight from the allocator, aligned to WK_ALIGNMENT, for what may outlive the context. It
  * observes WICK_MAX_MEMORY, but the caller keeps `held` up to date. */
 wick_status wk_alloc_lasting(wick_ctx *cx, size_t size, void *out);
@@ -38,7 +41,7 @@ wick_status wk_alloc_lasting(wick_ctx *cx, size_t size, void *out);
 /* Marks the start of a call. Blocks that recent rounds didn't use go back to the allocator when
  * the pool next has to grow, so changing shapes don't pile up memory. */
 static inline void wk_pool_next_round(wk_pool *pool) { pool->round++; }
-/* Gives every idle large block back to the allocator. */
+/* Gives every idle large block back to the allocator, and empty slabs if there may be many. */
 void wk_pool_trim(wk_pool *pool);
 void wk_pool_destroy(wk_pool *pool);
 

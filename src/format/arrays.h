@@ -49,8 +49,8 @@ typedef struct wk_array_format {
 extern const wk_array_format wk_safetensors_format, wk_npy_format, wk_npz_format;
 
 /* Writes the tensors in `value` under their dotted names. Whatever else it holds is named: in an
- * error, or with `partial` in warnings. A warning also tells of each thing that changes its form.
- */
+ * error, or with `partial` in warnings. A warning also tells of each thing that changes
+ * its form. */
 wick_status wk_arrays_save(wick_ctx *cx, const wk_array_format *format, wick_value value,
                            bool partial, wk_sink sink);
 

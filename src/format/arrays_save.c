@@ -204,14 +204,14 @@ static wick_status check_fit(wick_ctx *cx, const flattening *f, bool partial) {
         wk_message_append(cx, ". Save to .npz or .pt instead");
         return WICK_EUNSUPPORTED;
     }
-    WK_REQUIRE(f->written_size < INT64_MAX &&
-                   f->written_size - f->stored_size <= cx->options[WICK_MAX_INFLATED],
-               WICK_ELIMIT,
-               "written out in full, tensors that repeat their elements would take %" PRId64
-               " bytes, over the limit of %" PRId64
-               " (WICK_MAX_INFLATED, --max-inflated). Save to .pt instead",
-               f->written_size, cx->options[WICK_MAX_INFLATED]);
-    return WICK_OK;
+    if (f->written_size < INT64_MAX &&
+        f->written_size - f->stored_size <= cx->options[WICK_MAX_INFLATED])
+        return WICK_OK;
+    return wk_past_limit(
+        cx, WICK_MAX_INFLATED,
+        "written out in full, tensors that repeat their elements would take %" PRId64
+        " bytes, more than %" PRId64 ". Save to .pt instead",
+        f->written_size, cx->options[WICK_MAX_INFLATED]);
 }
 
 static void warn(wick_ctx *cx, const flattening *f) {
@@ -239,6 +239,7 @@ wick_status wk_arrays_save(wick_ctx *cx, const wk_array_format *format, wick_val
     WK_TRY(wk_dict_new(cx, &f.users));
     WK_TRY(wk_list_new(cx, 0, NULL, &f.left_out));
     WK_TRY(wk_list_new(cx, 0, NULL, &f.notes));
+    WK_TRY(wk_tree_check_sharing(cx, value, UINT32_MAX));
     WK_TRY(flatten(cx, &f, value, 0, format->holds_numbers));
     WK_TRY(check_fit(cx, &f, partial));
     warn(cx, &f);

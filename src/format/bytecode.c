@@ -2,7 +2,8 @@
 #include "format/bytecode.h"
 
 #include <inttypes.h>
-#include <string.h>
+
+#include "format/bytes.h"
 
 const wk_opcode_facts wk_opcodes[WK_OPCODE_COUNT] = {
     [WK_BC_OP] = {"OP", WK_BY_CONTEXT, WK_BY_CONTEXT},
@@ -47,13 +48,11 @@ const wk_opcode_facts wk_opcodes[WK_OPCODE_COUNT] = {
 };
 
 bool wk_is_native_class(const char *name) {
-    static const char prefix[] = "__torch__.torch.classes.";
-    return strncmp(name, prefix, sizeof prefix - 1) == 0;
+    return wk_after_prefix(name, "__torch__.torch.classes.");
 }
 
 bool wk_is_script_class(const char *name) {
-    static const char prefix[] = "__torch__.";
-    return strncmp(name, prefix, sizeof prefix - 1) == 0 && !wk_is_native_class(name);
+    return wk_after_prefix(name, "__torch__.") && !wk_is_native_class(name);
 }
 
 void wk_flat_function_free(wick_ctx *cx, wk_flat_function *function) {

@@ -239,8 +239,8 @@ static bool starts_at_zero(const tracer *trace, size_t at) {
            wk_identical(trace->function->constants.items[source->x], wk_int(0));
 }
 
-/* LOOP end; body...; JMP back; end. The body turns (turn, carried...) to (condition, carried...).
- */
+/* LOOP end; body...; JMP back; end. The body turns (turn, carried...) to
+ * (condition, carried...). */
 static wick_status trace_loop(tracer *trace, size_t at, size_t end, size_t *next) {
     wick_ctx *cx = trace->cx;
     size_t jump = closing_jump(trace, at, end);

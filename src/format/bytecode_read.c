@@ -12,8 +12,8 @@ typedef struct reader {
     wick_ctx *cx;
     wk_bytecode *model;
     wk_flat_function *function;
-    /* A pickle can use one table or string many times over, and stand for far more than its size.
-     */
+    /* A pickle can use one table or string many times over, and stand for far more than
+     * its size. */
     uint64_t rows_left, text_left;
 } reader;
 

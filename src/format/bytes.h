@@ -24,6 +24,11 @@ static inline bool wk_starts_with(const void *bytes, size_t size, const char *pr
     return size >= strlen(prefix) && memcmp(bytes, prefix, strlen(prefix)) == 0;
 }
 
+/* What follows the prefix, or NULL if the text doesn't start with it. */
+static inline const char *wk_after_prefix(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
 static inline bool wk_ends_with(const char *name, const char *suffix) {
     size_t length = strlen(name), suffix_length = strlen(suffix);
     return length >= suffix_length && strcmp(name + length - suffix_length, suffix) == 0;
@@ -31,5 +36,7 @@ static inline bool wk_ends_with(const char *name, const char *suffix) {
 
 /* As Python's pickles define it: surrogates are allowed. */
 bool wk_is_utf8(const void *bytes, size_t size);
+/* The length of the first character of some bytes, or 0 if that is not UTF-8. */
+size_t wk_utf8_decode(const void *bytes, size_t size, uint32_t *code);
 
 #endif

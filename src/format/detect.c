@@ -2,14 +2,7 @@
 
 #include "base/platform.h"
 #include "format/bytes.h"
-
-#define WHAT_WICK_READS                                                                            \
-    "wick reads TorchScript (.pt), mobile bytecode (.ptl), exported programs (.pt2), and values "  \
-    "from torch.save, safetensors or NumPy"
-#define USE_THE_ORIGINAL                                                                           \
-    "Save the original PyTorch model with torch.jit.save or torch.export.save, and use that file"
-
-enum { TEXT_SAMPLE_SIZE = 512 };
+#include "format/foreign.h"
 
 const char *wk_format_name(wk_format format) {
     static const char *const names[] = {
@@ -28,68 +21,6 @@ const char *wk_format_name(wk_format format) {
     return names[format];
 }
 
-static bool has_at(const wk_storage *file, size_t offset, const char *magic) {
-    return file->size > offset &&
-           wk_starts_with((const char *)file->data + offset, file->size - offset, magic);
-}
-
-static bool is_web_page(const wk_storage *file) {
-    char start[TEXT_SAMPLE_SIZE + 1] = {0};
-    memcpy(start, file->data, WK_MIN(file->size, (size_t)TEXT_SAMPLE_SIZE));
-    for (char *at = start; *at; at++)
-        if (*at >= 'A' && *at <= 'Z') *at += 'a' - 'A';
-    return strstr(start, "<!doctype html") || strstr(start, "<html") || strstr(start, "<head");
-}
-
-static bool is_text(const wk_storage *file) {
-    const unsigned char *bytes = file->data;
-    for (size_t i = 0; i < file->size && i < TEXT_SAMPLE_SIZE; i++)
-        if (bytes[i] < ' ' && bytes[i] != '\n' && bytes[i] != '\r' && bytes[i] != '\t')
-            return false;
-    return true;
-}
-
-/* A protocol buffer that starts with a small `ir_version`, then another field of a model. */
-static bool is_onnx(const wk_storage *file) {
-    const unsigned char *bytes = file->data;
-    return file->size > 3 && bytes[0] == 0x08 && bytes[1] < 32 && bytes[2] &&
-           strchr("\x12\x1a\x22\x28\x32\x3a\x42", bytes[2]);
-}
-
-/* Completes "the file ...". */
-static const char *foreign_file(const wk_storage *file) {
-    static const char compressed[] = "is compressed with gzip, xz, zstd or 7-Zip. Unpack it first";
-    static const struct {
-        size_t offset;
-        const char *magic, *verdict;
-    } known[] = {
-        {0, "version https://git-lfs",
-         "is a Git LFS pointer, which stands in for the real file. Run `git lfs install` and `git "
-         "lfs pull` in its repository"},
-        {4, "ET1", "is an ExecuTorch program (.pte), which wick doesn't run. " USE_THE_ORIGINAL},
-        {4, "TFL3", "is a TensorFlow Lite model. " WHAT_WICK_READS},
-        {0, "GGUF", "is a GGUF model. " WHAT_WICK_READS},
-        {0, "\x89HDF", "is an HDF5 file. " WHAT_WICK_READS},
-        {0, "RIFF", "is audio or video. " WHAT_WICK_READS},
-        {257, "ustar",
-         "is a tar archive. Unpack it; or, if it is a checkpoint in PyTorch's very first format, "
-         "load it with torch.load and save it again"},
-        {0, "\x1f\x8b", compressed},
-        {1, "7zXZ", compressed},
-        {0, "\x28\xb5\x2f\xfd", compressed},
-        {0, "7z\xbc\xaf", compressed},
-    };
-    if (!file->size) return "is empty (0 bytes). Download or save it again";
-    for (size_t i = 0; i < WK_COUNT(known); i++)
-        if (has_at(file, known[i].offset, known[i].magic)) return known[i].verdict;
-    if (is_web_page(file))
-        return "is an HTML page, probably saved in place of the file that it links to. Download "
-               "the file from its raw or download link";
-    if (is_onnx(file)) return "is an ONNX model, which wick doesn't run. " USE_THE_ORIGINAL;
-    if (is_text(file)) return "holds text. " WHAT_WICK_READS;
-    return "is in no format that wick knows. " WHAT_WICK_READS;
-}
-
 static bool holds_only_arrays(const wk_zip *zip) {
     for (size_t i = 0; i < zip->count; i++)
         if (!wk_ends_with(zip->entries[i].name, ".npy")) return false;
@@ -98,7 +29,7 @@ static bool holds_only_arrays(const wk_zip *zip) {
 
 static bool has_code(const wk_zip *zip) {
     for (size_t i = 0; i < zip->count; i++)
-        if (strncmp(zip->entries[i].name, "code/", strlen("code/")) == 0) return true;
+        if (wk_after_prefix(zip->entries[i].name, "code/")) return true;
     return false;
 }
 
@@ -118,15 +49,22 @@ static wick_status detect_archive(wick_ctx *cx, const wk_zip *zip, wk_format *ou
     for (size_t i = 0; i < zip->count; i++)
         WK_REQUIRE(
             !wk_ends_with(zip->entries[i].name, ".data/extern_modules"), WICK_EUNSUPPORTED,
-            "the file is a torch.package, whose code only Python can run. " USE_THE_ORIGINAL);
+            "the file is a torch.package, whose code only Python can run. " WK_USE_THE_ORIGINAL);
     return wk_errorf(cx, WICK_EFORMAT,
                      "the file is a zip archive of other files, such as '%s%s'. Unpack it, and use "
                      "the model or checkpoint inside",
                      zip->folder, zip->entries[0].name);
 }
 
+/* It starts with an entry, with its end if it is empty, or with a mark that tools leave when an
+ * archive that they were told to split fits in one part. */
+static bool is_zip(const wk_storage *file) {
+    return wk_has_at(file, 0, "PK\3\4") || wk_has_at(file, 0, "PK\5\6") ||
+           wk_has_at(file, 0, "PK\7\10") || wk_has_at(file, 0, "PK00");
+}
+
 static bool is_safetensors(const wk_storage *file) {
-    return has_at(file, 8, "{") && wk_little_endian(file->data, 8) <= UINT32_MAX;
+    return wk_has_at(file, 8, "{") && wk_little_endian(file->data, 8) <= UINT32_MAX;
 }
 
 static bool is_pickle(const wk_storage *file) {
@@ -137,20 +75,20 @@ static bool is_pickle(const wk_storage *file) {
 /* The magic number follows the protocol, and from protocol 4 on a frame's length too. */
 static bool is_legacy(const wk_storage *file) {
     static const char magic[] = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
-    return has_at(file, 2, magic) || (has_at(file, 2, "\x95") && has_at(file, 11, magic));
+    return wk_has_at(file, 2, magic) || (wk_has_at(file, 2, "\x95") && wk_has_at(file, 11, magic));
 }
 
 static wick_status detect(wick_ctx *cx, wk_source *source) {
     const wk_storage *file = wk_as_storage(source->file);
     wk_format *format = &source->format;
-    if (has_at(file, 4, "PTMF")) return *format = WK_FORMAT_FLATBUFFER, WICK_OK;
-    if (has_at(file, 0, "PK\3\4") || has_at(file, 0, "PK\5\6")) {
+    if (wk_has_at(file, 4, "PTMF")) return *format = WK_FORMAT_FLATBUFFER, WICK_OK;
+    if (is_zip(file)) {
         WK_CHECK(wk_zip_open(cx, source->file, &source->zip));
         return detect_archive(cx, &source->zip, format);
     }
-    if (has_at(file, 0, "\x93NUMPY")) return *format = WK_FORMAT_NPY, WICK_OK;
+    if (wk_has_at(file, 0, "\x93NUMPY")) return *format = WK_FORMAT_NPY, WICK_OK;
     if (is_safetensors(file)) return *format = WK_FORMAT_SAFETENSORS, WICK_OK;
-    WK_REQUIRE(is_pickle(file), WICK_EFORMAT, "the file %s", foreign_file(file));
+    if (!is_pickle(file)) return wk_refuse_foreign(cx, file);
     *format = is_legacy(file) ? WK_FORMAT_TORCH_LEGACY : WK_FORMAT_PICKLE;
     return WICK_OK;
 }

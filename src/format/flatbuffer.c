@@ -13,8 +13,9 @@ enum {
 static bool check(wk_flatbuffer *file, uint64_t offset, uint64_t size) {
     if (!file->status && !wk_within(offset, size, file->size))
         file->status = wk_errorf(file->cx, WICK_EFORMAT,
-                                 "the flatbuffer is damaged or cut short: it refers to %" PRIu64
-                                 " bytes at offset %" PRIu64 ", but has only %zu in all",
+                                 "the flatbuffer is truncated or damaged: it refers to %" PRIu64
+                                 " bytes at offset %" PRIu64
+                                 ", but has only %zu in all. Download or copy it again",
                                  size, offset, file->size);
     return !file->status;
 }

@@ -393,7 +393,8 @@ static wick_status read_values(reader *in, wk_fb_vector values) {
         wk_temporaries_release(in->cx, mark);
         if (st || in->buffer.status) {
             wk_release(in->cx, value);
-            return st == WICK_ENOMEM || st == WICK_ELIMIT ? st : WICK_EFORMAT;
+            return st == WICK_ENOMEM || st == WICK_ELIMIT || st == WICK_ECANCELLED ? st
+                                                                                   : WICK_EFORMAT;
         }
         WK_CHECK(wk_list_append_owned(in->cx, in->values, value));
     }

@@ -1,4 +1,5 @@
-/* JSON, parsed by json-c. Its tree is in the C library's heap, not the context's. */
+/* JSON, parsed by json-c. Its tree is in the C library's heap, not the context's, but an estimate
+ * of it counts against WICK_MAX_MEMORY while it lives. */
 #ifndef WK_JSON_H
 #define WK_JSON_H
 
@@ -6,8 +7,9 @@
 
 #include "base/context.h"
 
-/* The caller frees `*out` with json_object_put. `what` names the text in messages. Integers keep
- * all 64 bits, the bare words NaN and Infinity are numbers, and depth is bounded. */
+/* The caller frees `*out` with json_object_put, before the context. `what` names the text in
+ * messages. Integers keep all 64 bits, the bare words NaN and Infinity are numbers, and depth is
+ * bounded. */
 wick_status wk_json_parse(wick_ctx *cx, const char *what, const void *text, size_t length,
                           json_object **out);
 /* The member if `object` is an object and has it with that type; otherwise NULL. */

@@ -63,8 +63,7 @@ static wick_status bad_header(wick_ctx *cx, const char *expected) {
 static wick_status read_shape(wick_ctx *cx, cursor *c, wk_array_layout *layout) {
     if (!accept(c, "(")) return bad_header(cx, "a tuple for the shape");
     for (layout->rank = 0; !accept(c, ")"); accept(c, ",")) {
-        WK_REQUIRE(layout->rank < WK_MAX_RANK, WICK_ELIMIT,
-                   "the array has more dimensions than the limit of %d", WK_MAX_RANK);
+        WK_CHECK(wk_expect_allowed_rank(cx, (size_t)layout->rank + 1));
         if (!accept_size(c, &layout->sizes[layout->rank++])) return bad_header(cx, "a size");
     }
     return WICK_OK;

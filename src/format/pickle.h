@@ -66,6 +66,13 @@ wick_status wk_torch_load(wick_ctx *cx, wick_value file, const wk_unpickling *op
 wick_status wk_torch_read(wick_ctx *cx, wk_source *source, const wk_unpickling *options,
                           wick_value *out);
 
+/* A tensor over `storage` as a pickle describes one: `argument[1]` is an int, its offset, and the
+ * next two are tuples, its sizes and strides. */
+wick_status wk_lay_out(wick_ctx *cx, const wick_value *argument, wick_value storage,
+                       wick_dtype dtype, wk_tensor **out);
+/* Whether these values can be the items of the tensor's `quantizer`. */
+bool wk_quantizer_fits(size_t count, const wick_value *part, const wk_tensor *tensor);
+
 /* ---- Writing, in protocol 2 ---- */
 
 /* All zeros writes for Python's torch.load. */

@@ -1,6 +1,6 @@
 #include "format/pickle_codes.h"
 
-#include <string.h>
+#include "format/bytes.h"
 
 const char *wk_storage_class(wick_dtype dtype) {
     static const char *const classes[WK_DTYPE_COUNT] = {
@@ -22,11 +22,6 @@ const wk_list_builder wk_list_builders[WK_LIST_BUILDERS] = {
     {"torch.jit._pickle.build_boollist", "List[bool]"},
     {"torch.jit._pickle.build_tensorlist", "List[Tensor]"},
 };
-
-/* The rest of `name` if it starts with `module`; otherwise NULL. */
-static const char *within(const char *name, const char *module) {
-    return strncmp(name, module, strlen(module)) == 0 ? name + strlen(module) : NULL;
-}
 
 /* `words` are each followed by a space. */
 static bool is_one_of(const char *word, const char *words) {
@@ -54,10 +49,10 @@ bool wk_global_is_plain_data(const char *name) {
                                "build_tensor_from_id restore_type_tag "},
     };
     for (size_t i = 0; i < WK_COUNT(plain); i++) {
-        const char *rest = within(name, plain[i].module);
+        const char *rest = wk_after_prefix(name, plain[i].module);
         if (rest && is_one_of(rest, plain[i].names)) return true;
     }
-    const char *rest = within(name, "torch.");
+    const char *rest = wk_after_prefix(name, "torch.");
     for (int dtype = 0; rest && dtype < WK_DTYPE_COUNT; dtype++) {
         if (wk_dtype_is_valid(dtype) && strcmp(rest, wk_dtype_name(dtype)) == 0) return true;
         if (wk_storage_class(dtype) && strcmp(name, wk_storage_class(dtype)) == 0) return true;

@@ -53,7 +53,9 @@ wick_status wk_unpickler_spend(wick_ctx *cx, wk_unpickler *reader, uint64_t byte
 /* ---- Input ---- */
 
 static wick_status truncated(wick_ctx *cx) {
-    return wk_errorf(cx, WICK_EFORMAT, "the pickle is truncated: it ends in the middle of a value");
+    return wk_errorf(cx, WICK_EFORMAT,
+                     "the pickle is truncated: it ends in the middle of a value. Download or copy "
+                     "the file again");
 }
 
 static wick_status take(wick_ctx *cx, machine *m, uint64_t size, const char **out) {
@@ -531,6 +533,7 @@ static wick_status run(wick_ctx *cx, machine *m) {
     while (reader->at < reader->end) {
         int opcode = *reader->at++;
         if (opcode == PICKLE_STOP) return m->stack.count ? WICK_OK : DAMAGED("it holds no value");
+        WK_CHECK(wk_poll(cx));
         wick_status st = step(cx, m, opcode);
         wk_temporaries_release(cx, mark);
         WK_CHECK(st);

@@ -85,8 +85,7 @@ wick_status wk_unpickle_persistent(wick_ctx *cx, wk_unpickler *reader, wick_valu
 /* ---- Tensors. Each function's arguments start with storage, offset, sizes and strides ---- */
 
 static wick_status read_ints(wick_ctx *cx, wick_value tuple, int64_t *out) {
-    WK_REQUIRE(wk_count(tuple) <= WK_MAX_RANK, WICK_ELIMIT,
-               "a tensor has %zu dimensions, over the limit of %d", wk_count(tuple), WK_MAX_RANK);
+    WK_CHECK(wk_expect_allowed_rank(cx, wk_count(tuple)));
     for (size_t i = 0; i < wk_count(tuple); i++) {
         WK_REQUIRE(wk_items(tuple)[i].tag == WICK_INT, WICK_EFORMAT,
                    "a tensor has a size or stride of type %s", wk_kind_name(wk_items(tuple)[i]));
@@ -95,8 +94,8 @@ static wick_status read_ints(wick_ctx *cx, wick_value tuple, int64_t *out) {
     return WICK_OK;
 }
 
-static wick_status lay_out(wick_ctx *cx, const wick_value *argument, wick_value storage,
-                           wick_dtype dtype, wk_tensor **out) {
+wick_status wk_lay_out(wick_ctx *cx, const wick_value *argument, wick_value storage,
+                       wick_dtype dtype, wk_tensor **out) {
     int64_t sizes[WK_MAX_RANK], strides[WK_MAX_RANK];
     WK_CHECK(read_ints(cx, argument[2], sizes));
     WK_CHECK(read_ints(cx, argument[3], strides));
@@ -117,7 +116,7 @@ static wick_status lay_out_typed(wick_ctx *cx, const wick_value *argument, bool 
     WK_REQUIRE((wk_dtype_category(dtype) == WK_QUANTIZED) == quantized, WICK_EFORMAT,
                "a %s tensor has a storage of %s", quantized ? "quantized" : "plain",
                wk_dtype_name(dtype));
-    return lay_out(cx, argument, argument[0], dtype, out);
+    return wk_lay_out(cx, argument, argument[0], dtype, out);
 }
 
 static bool is_true(const wick_value *value) {
@@ -161,12 +160,13 @@ static wick_status rebuild_untyped(wick_ctx *cx, wk_unpickler *reader, wick_valu
                WICK_EFORMAT, "a tensor of %s has a storage of another dtype", wk_dtype_name(dtype));
     wick_value storage = wk_retain(argument[0]);
     wick_status st = declared == WK_UNTYPED ? decode(cx, reader, dtype, &storage) : WICK_OK;
-    if (!st) st = lay_out(cx, argument, storage, dtype, out);
+    if (!st) st = wk_lay_out(cx, argument, storage, dtype, out);
     wk_release(cx, storage);
     return st ? st : apply_signs(cx, reader, arguments, 7, out);
 }
 
 static bool is_channel_vector(wick_value value, int64_t channels) {
+    if (value.tag != WICK_TENSOR) return false;
     const wk_tensor *vector = wk_as_tensor(value);
     wk_category category = wk_dtype_category(vector->dtype);
     return vector->rank == 1 && vector->numel == channels &&
@@ -174,16 +174,21 @@ static bool is_channel_vector(wick_value value, int64_t channels) {
            !(vector->cell.flags & WK_NEGATED);
 }
 
+bool wk_quantizer_fits(size_t count, const wick_value *part, const wk_tensor *tensor) {
+    if (count == 2) return part[0].tag == WICK_FLOAT && part[1].tag == WICK_INT;
+    if (count != 3 || part[2].tag != WICK_INT) return false;
+    int64_t axis = part[2].as.i;
+    return axis >= 0 && axis < tensor->rank && is_channel_vector(part[0], tensor->sizes[axis]) &&
+           is_channel_vector(part[1], tensor->sizes[axis]);
+}
+
 static bool scheme_fits(wick_value scheme, const wk_tensor *tensor) {
     const wick_value *part = wk_items(scheme);
-    if (wk_count(scheme) == 3 && wk_arguments_match(scheme, "rfi"))
-        return wk_record_is(part[0], "torch.per_tensor_affine");
-    if (wk_count(scheme) != 4 || !wk_arguments_match(scheme, "rTTi")) return false;
-    int64_t axis = part[3].as.i;
-    return (wk_record_is(part[0], "torch.per_channel_affine") ||
-            wk_record_is(part[0], "torch.per_channel_affine_float_qparams")) &&
-           axis >= 0 && axis < tensor->rank && is_channel_vector(part[1], tensor->sizes[axis]) &&
-           is_channel_vector(part[2], tensor->sizes[axis]);
+    if (!wk_count(scheme) || !wk_quantizer_fits(wk_count(scheme) - 1, part + 1, tensor))
+        return false;
+    if (wk_count(scheme) == 3) return wk_record_is(part[0], "torch.per_tensor_affine");
+    return wk_record_is(part[0], "torch.per_channel_affine") ||
+           wk_record_is(part[0], "torch.per_channel_affine_float_qparams");
 }
 
 static wick_status rebuild_quantized(wick_ctx *cx, wk_unpickler *reader, wick_value arguments,

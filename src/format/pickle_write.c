@@ -98,7 +98,8 @@ static void put_global_lines(wk_pickler *p, const char *name, size_t module_leng
 static void put_global_of(wk_pickler *p, const char *name, size_t module_length) {
     size_t length = strlen(name);
     if (put_known(p, &p->globals, name, length)) return;
-    if (!module_length || module_length + 1 >= length || strchr(name, '\n')) {
+    if (!module_length || module_length + 1 >= length || name[module_length + 1] == '.' ||
+        strchr(name, '\n')) {
         REFUSE(p, WICK_EVALUE, "the class '%s' can't be saved: its name must be module.Name", name);
         return;
     }
@@ -158,8 +159,7 @@ static void put_device(wk_pickler *p, wick_value device) {
     wk_text text = {0};
     wick_value name;
     wk_text_device(p->cx, &text, device);
-    if (!wk_pickler_ok(p, wk_string_from_text(p->cx, &text, &name))) return;
-    wk_pickler_keep(p, name);
+    if (!wk_pickler_keep_text(p, &text, &name)) return;
     wk_put_global(p, "torch.device");
     wk_put_value(p, name);
     put_call_end(p, 1);
@@ -246,8 +246,7 @@ static void put_type_tag(wk_pickler *p, wick_value tag) {
             wk_text_puts(p->cx, &text, strchr(name, '.') ? written_name(p, name) : name);
             at += length;
         }
-        if (!wk_pickler_ok(p, wk_string_from_text(p->cx, &text, &tag))) return;
-        wk_pickler_keep(p, tag);
+        if (!wk_pickler_keep_text(p, &text, &tag)) return;
     }
     wk_put_value(p, tag);
 }
@@ -315,7 +314,9 @@ static void put_object(wk_pickler *p, wick_value object) {
 static void put_callee_and_arguments(wk_pickler *p, wick_value record) {
     const wick_value *field = wk_items(record);
     wick_value arguments = field[WK_RECORD_ARGUMENTS];
-    if (wk_record_is(record, WK_RECORD_INDIRECT_CALL)) {
+    /* A flatbuffer or an export archive can give any name to a class. */
+    if (wk_record_is(record, WK_RECORD_INDIRECT_CALL) && arguments.tag == WICK_TUPLE &&
+        wk_count(arguments) == 2) {
         for (size_t i = 0; i < 2; i++) wk_put_value(p, wk_items(arguments)[i]);
         return;
     }
@@ -350,7 +351,7 @@ static void put_record(wk_pickler *p, wick_value record) {
 /* ---- Any value ---- */
 
 static void put_nested(wk_pickler *p, wick_value value) {
-    if (!wk_pickler_ok(p, wk_descend(p->cx, "the values to save contain themselves, or"))) return;
+    if (p->output->status || !wk_pickler_ok(p, wk_descend(p->cx, "the values to save"))) return;
     switch (value.tag) {
     case WICK_TUPLE: put_tuple(p, wk_as_seq(value)); break;
     case WICK_OBJECT: put_object(p, value); break;

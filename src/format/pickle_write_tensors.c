@@ -101,9 +101,8 @@ static void put_dtype(wk_pickler *p, wick_dtype dtype) {
     wk_text text = {0};
     wick_value name;
     wk_text_printf(p->cx, &text, "torch.%s", wk_dtype_name(dtype));
-    if (!wk_pickler_ok(p, wk_string_from_text(p->cx, &text, &name))) return;
-    wk_pickler_keep(p, name);
-    if (!p->output->status) wk_put_global(p, wk_as_string(name)->bytes);
+    if (!wk_pickler_keep_text(p, &text, &name)) return;
+    wk_put_global(p, wk_as_string(name)->bytes);
 }
 
 static void put_signs(wk_pickler *p, int flags) {

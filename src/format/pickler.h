@@ -40,6 +40,11 @@ void wk_put_value(wk_pickler *p, wick_value value);
 static inline void wk_pickler_keep(wk_pickler *p, wick_value owned) {
     wk_pickler_ok(p, wk_temporary(p->cx, owned));
 }
+/* The same for a string of the text, which it frees. Gives what wk_pickler_ok does. */
+static inline bool wk_pickler_keep_text(wk_pickler *p, wk_text *text, wick_value *out) {
+    wick_status st = wk_string_from_text(p->cx, text, out);
+    return wk_pickler_ok(p, st ? st : wk_temporary(p->cx, *out));
+}
 
 /* `dtype` may be WK_UNTYPED. */
 void wk_put_storage(wk_pickler *p, wk_storage *storage, int dtype);

@@ -1,5 +1,5 @@
-/* safetensors: the header's length in 8 bytes, the header in JSON, and the elements without gaps.
- */
+/* safetensors: the header's length in 8 bytes, the header in JSON, and the elements
+ * without gaps. */
 #include <inttypes.h>
 
 #include "format/arrays.h"

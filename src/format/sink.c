@@ -49,9 +49,11 @@ static wick_status write_to_output(wick_ctx *cx, void *target, const void *bytes
     return wk_output_write(cx, target, bytes, size);
 }
 
+wk_sink wk_sink_to_output(wk_output *output) { return (wk_sink){write_to_output, output}; }
+
 wick_status wk_write_file(wick_ctx *cx, const char *path, wk_producer *produce, void *content) {
     wk_output output;
     WK_CHECK(wk_output_open(cx, path, &output));
-    wk_sink sink = {write_to_output, &output};
-    return wk_output_close(cx, &output, wk_write_buffered(cx, sink, produce, content));
+    wick_status st = wk_write_buffered(cx, wk_sink_to_output(&output), produce, content);
+    return wk_output_close(cx, &output, st);
 }

@@ -1,5 +1,5 @@
-/* The files that hold pickles: an archive, the format from before PyTorch 1.6, or a pickle alone.
- */
+/* The files that hold pickles: an archive, the format from before PyTorch 1.6, or a
+ * pickle alone. */
 #include "format/bytes.h"
 #include "format/elements.h"
 #include "format/unpickler.h"

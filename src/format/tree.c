@@ -1,7 +1,9 @@
 #include "format/tree.h"
 
+#include <inttypes.h>
 #include <string.h>
 
+#include "base/map.h"
 #include "format/pickle.h"
 #include "format/sparse.h"
 #include "value/repr.h"
@@ -79,6 +81,43 @@ wick_status wk_path_add(wick_ctx *cx, wk_text *path, bool first, wk_child child)
 void wk_path_cut(wk_text *path, size_t length) {
     path->length = length;
     if (path->bytes) path->bytes[length] = '\0';
+}
+
+typedef struct census {
+    uint32_t kinds;
+    wk_map sizes; /* from each container that has been counted to its size, which is in `arena` */
+    wk_arena arena;
+    int64_t met, repeated;
+} census;
+
+static wick_status count_values(wick_ctx *cx, census *c, wick_value value) {
+    int64_t before = c->met++, *size;
+    size_t count = c->kinds >> value.tag & 1 ? wk_child_count(value) : 0;
+    if (!count) return WICK_OK;
+    if ((size = wk_map_get(&c->sizes, value.as.p, WK_BY_ADDRESS))) {
+        c->met += *size - 1;
+        c->repeated += *size;
+        if (c->repeated <= cx->options[WICK_MAX_NODES]) return WICK_OK;
+        return wk_past_limit(
+            cx, WICK_MAX_NODES,
+            "under all their names, shared values would come to more than %" PRId64,
+            cx->options[WICK_MAX_NODES]);
+    }
+    wick_status st = WICK_OK;
+    WK_CHECK(wk_descend(cx, "the values"));
+    for (size_t i = 0; i < count && !st; i++) st = count_values(cx, c, wk_child_at(value, i).value);
+    wk_ascend(cx);
+    WK_CHECK(st);
+    WK_CHECK(WK_ARENA_NEW(cx, &c->arena, 1, &size));
+    *size = c->met - before;
+    return wk_map_set(cx, &c->sizes, value.as.p, WK_BY_ADDRESS, size);
+}
+
+wick_status wk_tree_check_sharing(wick_ctx *cx, wick_value root, uint32_t kinds) {
+    census c = {kinds, {.arena = &c.arena}};
+    wick_status st = count_values(cx, &c, root);
+    wk_arena_free(cx, &c.arena);
+    return st;
 }
 
 typedef struct search {

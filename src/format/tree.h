@@ -22,6 +22,11 @@ wick_status wk_path_add(wick_ctx *cx, wk_text *path, bool first, wk_child child)
 /* Takes a path back to an earlier length. */
 void wk_path_cut(wk_text *path, size_t length);
 
+/* A walk that names each value meets a shared container once for each way to it, which a small file
+ * can make any number. This fails if that would add more than WICK_MAX_NODES values. It follows
+ * the kinds whose bits (1u << kind) are set. */
+wick_status wk_tree_check_sharing(wick_ctx *cx, wick_value root, uint32_t kinds);
+
 /* `*out` is borrowed. Keys may hold dots themselves; the empty path names the root. */
 wick_status wk_tree_find(wick_ctx *cx, wick_value root, const char *path, wick_value *out);
 

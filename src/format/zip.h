@@ -54,8 +54,7 @@ wick_status wk_zip_read_number(wick_ctx *cx, wk_zip *zip, const char *name, int6
 /* Checks every entry against its CRC, and names the first that is damaged. */
 wick_status wk_zip_verify(wick_ctx *cx, wk_zip *zip);
 
-/* ---- Writing. Entries are stored, at multiples of 64 bytes, with zip64 fields where needed ----
- */
+/* ---- Writing. Entries are stored, at multiples of 64 bytes, with zip64 where needed ---- */
 
 typedef struct wk_zip_writer {
     wk_sink sink;

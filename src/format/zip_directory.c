@@ -109,10 +109,13 @@ static const char *base_name(const char *name) {
     return slash ? slash + 1 : name;
 }
 
+/* Folders, and what macOS and Windows put in them. macOS keeps a file's attributes in `._NAME`. */
 static bool is_clutter(const char *name) {
     const char *base = base_name(name);
-    return !*base || wk_starts_with(name, strlen(name), "__MACOSX/") ||
-           strcmp(base, ".DS_Store") == 0 || strcmp(base, "Thumbs.db") == 0;
+    return !*base || strstr(name, "__MACOSX/") ||
+           (wk_starts_with(base, strlen(base), "._") && !wk_ends_with(base, ".npy")) ||
+           strcmp(base, ".DS_Store") == 0 || strcmp(base, "Thumbs.db") == 0 ||
+           strcmp(base, "desktop.ini") == 0;
 }
 
 /* The top folder is the outermost one with an entry that PyTorch keeps there. So it is found too

@@ -1,20 +1,12 @@
 /* Reads the entries of an open archive. */
 #include <inttypes.h>
-#include <limits.h>
-#include <zlib.h>
 
 #include "format/bytes.h"
 #include "format/elements.h"
-#include "format/zip.h"
+#include "format/zip_codec.h"
 #include "format/zip_layout.h"
 
-enum { DEFLATE_MAX_RATIO = 1032, INFLATE_PIECE_SIZE = 64 << 10 };
-
-static wick_status damaged(wick_ctx *cx, const wk_zip_entry *entry, const char *how) {
-    return wk_errorf(cx, WICK_EFORMAT,
-                     "the zip entry '%s' is damaged: %s. Download or copy the file again",
-                     entry->name, how);
-}
+enum { DEFLATE_MAX_RATIO = 1032 };
 
 /* Where the entry's bytes start in the file. */
 static wick_status locate(wick_ctx *cx, const wk_zip *zip, const wk_zip_entry *entry, size_t *out) {
@@ -22,69 +14,29 @@ static wick_status locate(wick_ctx *cx, const wk_zip *zip, const wk_zip_entry *e
     const char *header = (const char *)file->data + entry->header_offset;
     if (!wk_within(entry->header_offset, ZIP_LOCAL_SIZE, file->size) ||
         wk_little_endian(header, 4) != ZIP_LOCAL_SIGNATURE)
-        return damaged(cx, entry, "its header is not where the directory says");
+        return wk_zip_damaged(cx, entry, "its header is not where the directory says");
     *out = entry->header_offset + ZIP_LOCAL_SIZE + wk_little_endian(header + 26, 2) +
            wk_little_endian(header + 28, 2);
     if (!wk_within(*out, entry->stored_size, file->size))
-        return damaged(cx, entry, "it runs past the end of the file");
+        return wk_zip_damaged(cx, entry, "it runs past the end of the file");
     return WICK_OK;
 }
 
 /* Entries that overlap would let a small file cost any amount of memory and time. */
 static wick_status claim(wick_ctx *cx, uint64_t *unclaimed, const wk_zip_entry *entry) {
-    if (entry->stored_size > *unclaimed) return damaged(cx, entry, "it overlaps other entries");
+    if (entry->stored_size > *unclaimed)
+        return wk_zip_damaged(cx, entry, "it overlaps other entries");
     *unclaimed -= entry->stored_size;
     return WICK_OK;
 }
 
-typedef struct inflater_memory {
-    wick_ctx *cx;
-    wick_status failure;
-} inflater_memory;
-
-/* zlib doesn't say how large a block is when it frees it, so its blocks are temporaries. */
-static void *inflater_allocate(void *user, unsigned count, unsigned size) {
-    inflater_memory *memory = user;
-    void *block;
-    memory->failure = wk_scratch(memory->cx, count, size, &block);
-    return memory->failure ? NULL : block;
-}
-
-static void inflater_release(void *user, void *block) { (void)user, (void)block; }
-
-static wick_status run_inflater(wick_ctx *cx, const wk_zip_entry *entry, const Bytef *stored,
-                                wk_sink sink) {
-    inflater_memory memory = {cx};
-    z_stream stream = {.zalloc = inflater_allocate, .zfree = inflater_release, .opaque = &memory};
-    size_t piece_size = WK_MIN(entry->size + 1, (uint64_t)INFLATE_PIECE_SIZE);
-    Bytef *piece;
-    WK_CHECK(WK_SCRATCH(cx, piece_size, &piece));
-    const Bytef *end = stored + entry->stored_size;
-    uint64_t missing = entry->size;
-    stream.next_in = (Bytef *)stored;
-    int result = inflateInit2(&stream, -MAX_WBITS);
-    while (result == Z_OK) {
-        stream.avail_in = (uInt)WK_MIN((size_t)(end - stream.next_in), (size_t)UINT_MAX);
-        stream.next_out = piece;
-        stream.avail_out = (uInt)piece_size;
-        result = inflate(&stream, Z_NO_FLUSH);
-        size_t produced = piece_size - stream.avail_out;
-        if (produced > missing) return damaged(cx, entry, "it is longer than the directory says");
-        missing -= produced;
-        WK_CHECK(wk_sink_write(cx, sink, piece, produced));
-    }
-    WK_CHECK(memory.failure);
-    return result == Z_STREAM_END && !missing ? WICK_OK : damaged(cx, entry, "it doesn't inflate");
-}
-
 static wick_status check_inflated_size(wick_ctx *cx, const wk_zip_entry *entry) {
     if (entry->size / DEFLATE_MAX_RATIO > entry->stored_size)
-        return damaged(cx, entry, "it can't inflate to the size that the directory gives");
-    WK_REQUIRE(entry->size <= (uint64_t)cx->options[WICK_MAX_INFLATED], WICK_ELIMIT,
-               "the zip entry '%s' inflates to %" PRIu64 " bytes, over the limit of %" PRId64
-               " (WICK_MAX_INFLATED, --max-inflated)",
-               entry->name, entry->size, cx->options[WICK_MAX_INFLATED]);
-    return WICK_OK;
+        return wk_zip_damaged(cx, entry, "it can't inflate to the size that the directory gives");
+    if (entry->size <= (uint64_t)cx->options[WICK_MAX_INFLATED]) return WICK_OK;
+    return wk_past_limit(cx, WICK_MAX_INFLATED,
+                         "the zip entry '%s' inflates to %" PRIu64 " bytes, more than %" PRId64,
+                         entry->name, entry->size, cx->options[WICK_MAX_INFLATED]);
 }
 
 /* Sends the sink the entry's content, which is stored at `offset`. */
@@ -93,7 +45,7 @@ static wick_status stream_entry(wick_ctx *cx, const wk_zip *zip, const wk_zip_en
     const wk_storage *file = wk_as_storage(zip->file);
     if (!entry->deflated) return wk_write_stored(cx, file, offset, entry->size, sink);
     size_t mark = wk_temporaries_mark(cx);
-    wick_status st = run_inflater(cx, entry, (const Bytef *)file->data + offset, sink);
+    wick_status st = wk_zip_inflate(cx, entry, (const char *)file->data + offset, sink);
     wk_temporaries_release(cx, mark);
     return st;
 }
@@ -164,24 +116,18 @@ wick_status wk_zip_read_number(wick_ctx *cx, wk_zip *zip, const char *name, int6
     return WICK_OK;
 }
 
-static wick_status add_to_crc(wick_ctx *cx, void *target, const void *bytes, size_t size) {
-    (void)cx;
-    uLong *crc = target;
-    *crc = crc32_z(*crc, bytes, size);
-    return WICK_OK;
-}
-
 wick_status wk_zip_verify(wick_ctx *cx, wk_zip *zip) {
     uint64_t unclaimed = wk_as_storage(zip->file)->size;
     for (const wk_zip_entry *entry = zip->entries; entry < zip->entries + zip->count; entry++) {
         size_t offset;
-        uLong crc = 0;
+        uint32_t crc = 0;
         WK_CHECK(claim(cx, &unclaimed, entry));
         WK_CHECK(locate(cx, zip, entry, &offset));
         if (entry->deflated) WK_CHECK(check_inflated_size(cx, entry));
-        WK_CHECK(stream_entry(cx, zip, entry, offset, (wk_sink){add_to_crc, &crc}));
+        WK_CHECK(stream_entry(cx, zip, entry, offset, (wk_sink){wk_add_to_crc, &crc}));
         /* PyTorch can be told to skip checksums, and then writes 0. */
-        if (entry->crc && entry->crc != crc) return damaged(cx, entry, "its checksum is wrong");
+        if (entry->crc && entry->crc != crc)
+            return wk_zip_damaged(cx, entry, "its checksum is wrong");
     }
     return WICK_OK;
 }

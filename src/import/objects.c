@@ -1,6 +1,6 @@
 #include "import/objects.h"
 
-#include <string.h>
+#include "format/bytes.h"
 
 wick_status wk_enum_declare(wick_ctx *cx, wk_program *program, wk_class *cls,
                             const wk_type *value_type) {
@@ -67,7 +67,7 @@ static wick_status named_tuple(wick_ctx *cx, const wk_objects *objects, const wk
 static wick_status instantiate(wick_ctx *cx, void *user, const char *name, bool called,
                                wick_value arguments, wick_value *out) {
     wk_objects *objects = user;
-    if (strncmp(name, WK_NATIVE_PREFIX, strlen(WK_NATIVE_PREFIX)) == 0) return WICK_OK;
+    if (wk_after_prefix(name, WK_NATIVE_PREFIX)) return WICK_OK;
     wk_class *cls = NULL;
     if (objects->find_class)
         WK_CHECK(objects->find_class(cx, objects->user, name, called, &cls));

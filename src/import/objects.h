@@ -19,8 +19,8 @@ typedef struct wk_objects {
     /* The classes have no source. One with no attributes takes them from the keys of its first
      * instance's state, and an enum takes any value, as a member with an empty name. */
     bool sourceless;
-    /* None, or a dict from an enum's name to a dict from value to member. The caller releases it.
-     */
+    /* None, or a dict from an enum's name to a dict from value to member. The caller
+     * releases it. */
     wick_value enums;
 } wk_objects;
 

@@ -167,8 +167,8 @@ wick_status wk_schema_as_saved(wk_builder *builder, int64_t file_version, const 
     return WICK_OK;
 }
 
-/* Whether a call has every argument that its upgrader reads. If not, wk_emit_op says what is wrong.
- */
+/* Whether a call has every argument that its upgrader reads. If not, wk_emit_op says what
+ * is wrong. */
 static bool is_complete(const wk_schema *schema, const upgrader *found, size_t input_count,
                         wk_var *const *inputs) {
     size_t needed = found->with_mode ? schema->argument_count : 2;

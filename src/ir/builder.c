@@ -16,11 +16,9 @@ wk_builder wk_builder_for(wick_ctx *cx, wk_program *program, wk_function *functi
 }
 
 wick_status wk_check_graph_size(wick_ctx *cx, uint64_t size) {
-    WK_REQUIRE(size <= (uint64_t)cx->options[WICK_MAX_NODES], WICK_ELIMIT,
-               "a method has more than %" PRId64
-               " nodes; the limit is WICK_MAX_NODES (--max-nodes)",
-               cx->options[WICK_MAX_NODES]);
-    return WICK_OK;
+    if (size <= (uint64_t)cx->options[WICK_MAX_NODES]) return wk_poll(cx);
+    return wk_past_limit(cx, WICK_MAX_NODES, "a method has more than %" PRId64 " nodes",
+                         cx->options[WICK_MAX_NODES]);
 }
 
 wick_status wk_set_vars(wk_builder *builder, wk_vars *vars, size_t count, wk_var *const *items) {

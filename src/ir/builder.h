@@ -37,8 +37,8 @@ wick_status wk_emit_constant(wk_builder *builder, wick_value value, const wk_typ
 wick_status wk_emit_op(wk_builder *builder, const wk_schema *schema, size_t input_count,
                        wk_var *const *inputs, wk_node **out);
 /* The same by an overload's full name. `*out` is the first result, or NULL if there is none; `out`
- * may be NULL. If this build lacks the operator, the node is a WK_NODE_MISSING_OP with one output.
- */
+ * may be NULL. If this build lacks the operator, the node is a WK_NODE_MISSING_OP with
+ * one output. */
 wick_status wk_emit_named(wk_builder *builder, const char *full_name, size_t input_count,
                           wk_var *const *inputs, wk_var **out);
 

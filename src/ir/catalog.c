@@ -1,6 +1,7 @@
 /* Finds operators by name, among the build's and those that the caller registered. */
 #include <string.h>
 
+#include "base/selection.h"
 #include "ir/schema.h"
 
 static int compare_name(const wk_op *op, const char *name, size_t length) {
@@ -23,12 +24,14 @@ static size_t first_not_below(const char *name, size_t length) {
 
 /* Parses the operator's schema into the place that `*link` points to, and moves that on. */
 static wick_status add_overload(wick_ctx *cx, wk_arena *arena, const wk_op *op,
-                                const wk_schema ***link) {
+                                uint32_t refused_dtypes, const wk_schema ***link) {
     wk_schema *schema;
     WK_CHECK(wk_schema_parse(cx, arena, op->schema, &schema));
     schema->op = op;
     schema->aliases |= op->flags & WK_OP_CUSTOM;
     if (op->flags & WK_OP_SPARSE) ((wk_param *)schema->arguments)->kinds |= 1u << WICK_RECORD;
+    for (size_t i = 0; i < schema->argument_count; i++)
+        ((wk_param *)schema->arguments)[i].refused_dtypes = refused_dtypes;
     **link = schema;
     *link = &schema->next_overload;
     return WICK_OK;
@@ -42,7 +45,7 @@ static wick_status add_custom(wick_ctx *cx, wk_arena *arena, const wk_custom_op 
     WK_CHECK(
         wk_arena_text(cx, arena, custom->op.schema, strlen(custom->op.schema), &copy->op.schema));
     copy->next = NULL;
-    return add_overload(cx, arena, &copy->op, link);
+    return add_overload(cx, arena, &copy->op, 0, link);
 }
 
 wick_status wk_schemas_overloads(wick_ctx *cx, wk_schemas *schemas, const char *name, size_t length,
@@ -52,7 +55,8 @@ wick_status wk_schemas_overloads(wick_ctx *cx, wk_schemas *schemas, const char *
     if ((*out = wk_map_get(&schemas->by_name, name, length))) return WICK_OK;
     for (size_t i = first_not_below(name, length);
          i < wk_op_count && compare_name(wk_op_table[i], name, length) == 0; i++)
-        WK_CHECK(add_overload(cx, arena, wk_op_table[i], &link));
+        WK_CHECK(add_overload(cx, arena, wk_op_table[i],
+                              wk_op_refused_dtypes ? wk_op_refused_dtypes[i] : 0, &link));
     for (const wk_custom_op *custom = cx->custom_ops; custom; custom = custom->next)
         if (compare_name(&custom->op, name, length) == 0)
             WK_CHECK(add_custom(cx, arena, custom, &link));

@@ -41,3 +41,9 @@ void wk_message_add_place(wick_ctx *cx, const wk_place *place) {
             wk_message_append(cx, "\n    %.200s", place->text + strspn(place->text, " "));
     }
 }
+
+bool wk_block_raises(const wk_block *block) {
+    for (const wk_node *node = block->last; node; node = node->previous)
+        if (node->kind == WK_NODE_OP && (node->schema->op->flags & WK_OP_RAISES)) return true;
+    return false;
+}

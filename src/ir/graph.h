@@ -80,9 +80,17 @@ typedef struct wk_graph {
 static inline wk_var *wk_input(const wk_node *node, size_t at) { return node->inputs.items[at]; }
 static inline wk_var *wk_result(const wk_node *node, size_t at) { return node->outputs.items[at]; }
 
+/* NULL unless the variable is a constant. */
+static inline const wick_value *wk_constant_of(const wk_var *var) {
+    return var->node && var->node->kind == WK_NODE_CONSTANT ? &var->node->constant : NULL;
+}
+
 /* Puts a node before `before`, or at the end if that is NULL. */
 void wk_block_insert(wk_block *block, wk_node *before, wk_node *node);
 void wk_block_remove(wk_block *block, wk_node *node);
+
+/* Whether it has a `raise` of its own, so that its results are never used. */
+bool wk_block_raises(const wk_block *block);
 
 /* Calls `visit` on every node, those in inner blocks too, until it gives anything but WICK_OK. */
 typedef wick_status wk_node_visitor(wick_ctx *cx, void *user, const wk_node *node);

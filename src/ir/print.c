@@ -16,7 +16,7 @@ static void put_vars(printer *p, wk_vars vars) {
     for (size_t i = 0; i < vars.count; i++) {
         const wk_var *var = vars.items[i];
         if (i) put(p, ", ");
-        if (var->node && var->node->kind == WK_NODE_CONSTANT)
+        if (wk_constant_of(var))
             wk_text_repr(p->cx, p->text, var->node->constant, LONGEST_CONSTANT);
         else
             wk_text_printf(p->cx, p->text, "%%%u", (unsigned)var->id);

@@ -33,6 +33,7 @@ wick_status wk_program_add_class(wick_ctx *cx, wk_program *program, wk_class_kin
     WK_CHECK(wk_arena_text(cx, &program->arena, name, length, &cls->name));
     WK_CHECK(wk_map_set(cx, &program->classes_by_name, cls->name, length, cls));
     cls->kind = kind;
+    cls->methods_by_name.arena = &program->arena;
     cls->type = (wk_type){WK_TYPE_CLASS, .cls = cls};
     cls->next = program->classes;
     *out = program->classes = cls;
@@ -50,6 +51,8 @@ wick_status wk_program_add_function(wick_ctx *cx, wk_program *program, wk_class 
     if (cls) {
         memcpy(full_name, cls->name, prefix - 1);
         full_name[prefix - 1] = '.';
+        if (!wk_class_method(cls, name, length))
+            WK_CHECK(wk_map_set(cx, &cls->methods_by_name, full_name + prefix, length, function));
         *(cls->last_method ? &cls->last_method->next_method : &cls->methods) = function;
         cls->last_method = function;
     }
@@ -65,16 +68,15 @@ wick_status wk_program_add_function(wick_ctx *cx, wk_program *program, wk_class 
 
 wick_status wk_function_defer_failure(wick_ctx *cx, wk_program *program, wk_function *function,
                                       wick_status status) {
-    if (status == WICK_OK || status == WICK_ENOMEM || status == WICK_ELIMIT) return status;
+    if (status == WICK_OK || status == WICK_ENOMEM || status == WICK_ELIMIT ||
+        status == WICK_ECANCELLED)
+        return status;
     function->failure_status = status;
     return wk_arena_text(cx, &program->arena, cx->message, strlen(cx->message), &function->failure);
 }
 
 const wk_function *wk_class_method(const wk_class *cls, const char *name, size_t length) {
-    const wk_function *method = cls->methods;
-    while (method && (strncmp(method->name, name, length) != 0 || strlen(method->name) != length))
-        method = method->next_method;
-    return method;
+    return wk_map_get(&cls->methods_by_name, name, length);
 }
 
 bool wk_function_restores(const wk_function *function) {
@@ -89,7 +91,7 @@ static wick_status note_assignment(wick_ctx *cx, void *user, const wk_node *node
     if (cls && cls->kind != WK_CLASS_INTERFACE && node->index < cls->attribute_count)
         cls->attributes[node->index].is_assigned = true;
     else
-        program->assigned_slots |= (uint64_t)1 << node->index % 64;
+        program->assigned_slots |= wk_slot_bit(node->index);
     return WICK_OK;
 }
 
@@ -124,4 +126,9 @@ wick_status wk_program_seal(wick_ctx *cx, wk_program *program) {
         if (!function->failure && (restoring_is_called || !wk_function_restores(function)))
             WK_CHECK(wk_block_visit(cx, &function->graph.body, note_assignment, program));
     return WICK_OK;
+}
+
+bool wk_slot_is_assigned(const wk_program *program, const wk_class *cls, size_t slot) {
+    if (program->assigned_slots & wk_slot_bit(slot)) return true;
+    return cls && slot < cls->attribute_count && cls->attributes[slot].is_assigned;
 }

@@ -39,7 +39,7 @@ typedef struct wk_program {
     int64_t file_version;       /* the number that selects upgraders; 0 where there is none */
     int64_t bytecode_version;   /* 0 where there is none */
     const char *schema_version; /* of an exported program, such as "8.14"; or NULL */
-    /* Bit (slot % 64): a method assigns that slot of an object whose class is not known. */
+    /* The wk_slot_bit of each slot that a method assigns in an object of unknown class. */
     uint64_t assigned_slots;
 } wk_program;
 
@@ -65,6 +65,8 @@ wick_status wk_program_add_function(wick_ctx *cx, wk_program *program, wk_class 
 wick_status wk_function_defer_failure(wick_ctx *cx, wk_program *program, wk_function *function,
                                       wick_status status);
 
+/* Whether some method may assign that slot of an instance of `cls`, which may be NULL. */
+bool wk_slot_is_assigned(const wk_program *program, const wk_class *cls, size_t slot);
 /* Whether it is a `__setstate__`, whose assignments wk_program_seal may leave out. */
 bool wk_function_restores(const wk_function *function);
 

@@ -139,10 +139,6 @@ static size_t default_length(const char *at) {
     return *at == '[' ? strcspn(at, "]") + 1 : strcspn(at, ",)]");
 }
 
-static const wk_type *without_optional(const wk_type *type) {
-    return type->kind == WK_TYPE_OPTIONAL ? type->parts[0] : type;
-}
-
 /* param: type [name ["=" default]] */
 static wick_status parse_param(parser *p, wk_param *param) {
     p->param = param;
@@ -156,7 +152,7 @@ static wick_status parse_param(parser *p, wk_param *param) {
         WK_CHECK(wk_arena_text(p->cx, p->arena, p->at, length, &param->default_text));
         p->at += length;
     }
-    const wk_type *plain = without_optional(param->type);
+    const wk_type *plain = wk_without_optional(param->type);
     param->kinds = wk_type_kinds(param->type);
     param->item_kinds = plain->kind == WK_TYPE_LIST ? wk_type_kinds(plain->parts[0]) : UINT32_MAX;
     return WICK_OK;
@@ -305,13 +301,13 @@ static wick_status fill_list_default(wick_ctx *cx, const wk_param *param, const 
 }
 
 wick_status wk_param_default(wick_ctx *cx, const wk_param *param, wick_value *out) {
-    const wk_type *type = without_optional(param->type);
+    const wk_type *type = wk_without_optional(param->type);
     const char *text = param->default_text;
     if (type->kind != WK_TYPE_LIST || strcmp(text, "None") == 0)
         return scalar_default(cx, type, text, strlen(text), out);
     wick_value list;
     WK_CHECK(wk_list_new(cx, 0, NULL, &list));
-    wick_status st = fill_list_default(cx, param, without_optional(type->parts[0]), list);
+    wick_status st = fill_list_default(cx, param, wk_without_optional(type->parts[0]), list);
     if (st)
         wk_release(cx, list);
     else

@@ -17,9 +17,10 @@ enum {
     /* It does more than its schema shows (prints, asserts, draws random numbers, reads or sets a
      * mode), so it is never folded or removed. An operator with no results needs no flag. */
     WK_OP_EFFECT = 1,
-    WK_OP_RAISES = 2, /* it never returns; its message is the model's own, and gets no prefix */
-    WK_OP_SPARSE = 4, /* its first argument may also be a record, as a sparse tensor is */
-    WK_OP_CUSTOM = 8  /* it starts a wk_custom_op, whose results may alias anything it is given */
+    WK_OP_RAISES = 2,  /* it never returns; its message is the model's own, and gets no prefix */
+    WK_OP_SPARSE = 4,  /* its first argument may also be a record, as a sparse tensor is */
+    WK_OP_CUSTOM = 8,  /* it starts a wk_custom_op, whose results may alias anything it is given */
+    WK_OP_INDEXES = 16 /* its time doesn't grow with the length of its first argument */
 };
 
 typedef struct wk_op {
@@ -50,6 +51,7 @@ typedef struct wk_param {
     const char *default_text; /* NULL where there is no default */
     uint32_t kinds;           /* wk_type_kinds of the type */
     uint32_t item_kinds;      /* the same for its items, where it admits a list */
+    uint32_t refused_dtypes;  /* as bits: those that a selective build left out of the operator */
     int repeat;               /* the 2 of `int[2]`: one number may stand for that many; or 0 */
     bool keyword_only;
     bool aliases;      /* it has an annotation such as (a) or (*) */

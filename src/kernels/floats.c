@@ -9,19 +9,15 @@ typedef uint16_t vu16 __attribute__((vector_size(2 * VF_LANES)));
 
 WK_INLINE vu32 choose(vi32 mask, vu32 a, vu32 b) { return (vu32)vf_select(mask, (vf32)a, (vf32)b); }
 
-/* Adding 0.5 rounds a small magnitude to the units of a denormal half. */
-WK_INLINE vu32 half_bits(vf32 v) {
-    vf32 size = vf_abs(v);
-    vu32 bits = (vu32)size, none = {0};
-    vu32 normal = (bits - (112U << 23) + 0xfff + (bits >> 13 & 1)) >> 13;
-    vu32 finite = choose(size < 0x1p-14f, (vu32)(size + 0.5f) - 0x3f000000, normal);
-    vu32 other = choose(size <= INFINITY, none + 0x7c00, none + 0x7e00);
-    return choose(size < 65536.0f, finite, other) | ((vu32)v >> 16 & 0x8000);
-}
-
 WK_INLINE vu32 bfloat_bits(vf32 v) {
     vu32 bits = (vu32)v;
     return choose(v <= INFINITY, (bits + 0x7fff + (bits >> 16 & 1)) >> 16, (vu32){0} + 0x7fc0);
+}
+
+WK_INLINE vu16 to_halves(vf32 v) {
+    vu16 halves;
+    vf_store_half((void *)&halves, v);
+    return halves;
 }
 
 /* Stores `expression` of each vector `v`. */
@@ -45,6 +41,6 @@ WK_INLINE vu32 bfloat_bits(vf32 v) {
 CONVERSION(f32_from_f64, vf64, vf32, __builtin_convertvector(v, vf32))
 CONVERSION(f32_to_f64, vf32, vf64, __builtin_convertvector(v, vf64))
 CONVERSION(f32_from_f16, vu16, vf32, vf_load_half((const void *)&v))
-CONVERSION(f32_to_f16, vf32, vu16, __builtin_convertvector(half_bits(v), vu16))
+CONVERSION(f32_to_f16, vf32, vu16, to_halves(v))
 CONVERSION(f32_from_bf16, vu16, vf32, (vf32)(__builtin_convertvector(v, vu32) << 16))
 CONVERSION(f32_to_bf16, vf32, vu16, __builtin_convertvector(bfloat_bits(v), vu16))

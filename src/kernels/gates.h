@@ -10,8 +10,8 @@ typedef enum wk_rnn_cell { WK_LSTM, WK_GRU, WK_RNN_TANH, WK_RNN_RELU } wk_rnn_ce
 
 enum { WK_MOST_GATES = 4 };
 
-/* In PyTorch's order: input, forget, cell and output for an LSTM; reset, update and new for a GRU.
- */
+/* In PyTorch's order: input, forget, cell and output for an LSTM; reset, update and new for
+ * a GRU. */
 static inline size_t wk_gate_count(wk_rnn_cell cell) {
     return cell == WK_LSTM ? 4 : cell == WK_GRU ? 3 : 1;
 }

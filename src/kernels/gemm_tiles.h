@@ -147,8 +147,8 @@ WK_INLINE void widen(float *to, const float *from, size_t width) {
         vf_store(to + i, i < width ? vf_load_up_to(from + i, width - i) : vf_zero());
 }
 
-/* A tile whose last panel has spare columns works on copies of `bias` and `c` that have them too.
- */
+/* A tile whose last panel has spare columns works on copies of `bias` and `c` that have
+ * them too. */
 static __attribute__((noinline)) void compute_edge(tile *t, size_t rows, size_t width) {
     float bias[MAX_WIDTH], sums[MAX_ROWS][MAX_WIDTH];
     float *c = t->c;

@@ -16,6 +16,7 @@
  *     vf_load_part(p, n)       the first n lanes, n <= VF_LANES; the others are zero
  *     vf_store_part(p, v, n)
  *     vf_load_half(p)          widens VF_LANES IEEE half floats
+ *     vf_store_half(p, v)      rounds to them, ties to even
  *     vf_splat(x)
  *     vf_fma(a, b, c)          a * b + c, rounded once on every set but scalar
  *     vf_min(a, b), vf_max     NaN if b is NaN; a NaN in a may be lost
@@ -102,27 +103,33 @@ WK_INLINE float vf_sum(vf32 a) {
 #define WK_KERNEL_FOR(name, isa) WK_PASTE_KERNEL(name, isa)
 #define WK_KERNEL(name) WK_KERNEL_FOR(name, WK_ISA)
 
-#if defined(__x86_64__)
-#define WK_FLOAT_KERNELS(k) wk_##k##_scalar, wk_##k##_avx2, wk_##k##_avx512, wk_##k##_avx512
-#define WK_INT8_KERNELS(k) wk_##k##_scalar, wk_##k##_avx2, wk_##k##_avx512, wk_##k##_avx512vnni
-#elif defined(__aarch64__)
-#define WK_FLOAT_KERNELS(k) wk_##k##_scalar, wk_##k##_neon, wk_##k##_neon
-#define WK_INT8_KERNELS(k) wk_##k##_scalar, wk_##k##_neon, wk_##k##_neondot
-#else
-#define WK_FLOAT_KERNELS(k) wk_##k##_scalar
-#define WK_INT8_KERNELS(k) wk_##k##_scalar
-#endif
+/* CMakeLists.txt defines WK_FLOAT_SETS and WK_INT8_SETS: for each wk_isa, the set whose kernels
+ * serve it. That is another one if the set adds nothing for floats, or WICK_ISAS leaves it out. */
+#define WK_KERNELS_1(k, a) wk_##k##_##a
+#define WK_KERNELS_3(k, a, b, c) wk_##k##_##a, wk_##k##_##b, wk_##k##_##c
+#define WK_KERNELS_4(k, a, b, c, d) WK_KERNELS_3(k, a, b, c), wk_##k##_##d
+#define WK_FIFTH(a, b, c, d, fifth, ...) fifth
+#define WK_KERNELS_OF(k, ...)                                                                      \
+    WK_FIFTH(__VA_ARGS__, WK_KERNELS_4, WK_KERNELS_3, , WK_KERNELS_1, )(k, __VA_ARGS__)
 
 /* Declares a kernel of function type `type`, and in the scalar build defines its table wk_NAME.
  * WK_INT8_KERNEL_TABLE is for sources named *int8*.c, which have a kernel for every set. */
 #ifdef WK_BUILD_SCALAR
-#define WK_TABLE_OF(type, name, kernels)                                                           \
-    type WK_INT8_KERNELS(name);                                                                    \
-    type *const wk_##name[WK_ISA_COUNT] = {kernels(name)}
+#define WK_TABLE_OF(type, name, ...)                                                               \
+    type WK_KERNEL(name), WK_KERNELS_OF(name, __VA_ARGS__);                                        \
+    type *const wk_##name[WK_ISA_COUNT] = {WK_KERNELS_OF(name, __VA_ARGS__)}
 #else
-#define WK_TABLE_OF(type, name, kernels) type WK_KERNEL(name)
+#define WK_TABLE_OF(type, name, ...) type WK_KERNEL(name)
 #endif
-#define WK_KERNEL_TABLE(type, name) WK_TABLE_OF(type, name, WK_FLOAT_KERNELS)
-#define WK_INT8_KERNEL_TABLE(type, name) WK_TABLE_OF(type, name, WK_INT8_KERNELS)
+#define WK_KERNEL_TABLE(type, name) WK_TABLE_OF(type, name, WK_FLOAT_SETS)
+#define WK_INT8_KERNEL_TABLE(type, name) WK_TABLE_OF(type, name, WK_INT8_SETS)
+
+/* Only plain C is ever compiled for size, as a fallback; see CMakeLists.txt. */
+#ifdef __OPTIMIZE_SIZE__
+#undef WK_INLINE
+#undef WK_UNROLL
+#define WK_INLINE static inline
+#define WK_UNROLL
+#endif
 
 #endif

@@ -4,6 +4,21 @@
 
 #include "import/lite/lite.h"
 
+static wick_status count_uses(wk_analysis *analysis) {
+    const wk_flat_function *function = analysis->function;
+    WK_CHECK(WK_ARENA_NEW(analysis->port->cx, &analysis->arena, function->instructions.count,
+                          &analysis->uses));
+    for (size_t at = 0; at < function->instructions.count; at++) {
+        wk_opcode opcode = function->instructions.items[at].opcode;
+        if (opcode == WK_BC_STORE || opcode == WK_BC_STOREN) continue;
+        for (int32_t i = 0; i < analysis->flow.effects.items[at].pops; i++) {
+            const wk_instruction *source = wk_flow_source(function, &analysis->flow, at, (size_t)i);
+            if (source) analysis->uses[source - function->instructions.items]++;
+        }
+    }
+    return WICK_OK;
+}
+
 wick_status wk_analyze(wk_analysis *analysis) {
     wk_port *port = analysis->port;
     wick_ctx *cx = port->cx;
@@ -20,7 +35,8 @@ wick_status wk_analyze(wk_analysis *analysis) {
                     : (wk_arity){-1, -1};
     }
     wick_status st = wk_flow_trace(cx, port->model, function, arities, &analysis->flow);
-    return st == WICK_EUNSUPPORTED ? WICK_OK : st;
+    /* An incomplete flow has no sources, so nobody asks for their uses. */
+    return st == WICK_EUNSUPPORTED ? WICK_OK : st ? st : count_uses(analysis);
 }
 
 void wk_analysis_free(wk_analysis *analysis) {
@@ -68,8 +84,7 @@ wick_status wk_default_value(wick_ctx *cx, const wk_param *param, wick_value *ou
     WK_CHECK(wk_temporary(cx, *out));
     if (out->tag != WICK_LIST) return WICK_OK;
     wk_text type = {0};
-    wk_text_type(cx, &type,
-                 param->type->kind == WK_TYPE_OPTIONAL ? param->type->parts[0] : param->type);
+    wk_text_type(cx, &type, wk_without_optional(param->type));
     return wk_string_from_text(cx, &type, &wk_as_seq(*out)->tag);
 }
 

@@ -12,6 +12,8 @@ typedef struct wk_analysis {
     const wk_flat_function *function;
     wk_flow flow;
     const wk_history **histories; /* for each entry of the operator table */
+    size_t
+        *uses; /* for each instruction: how often its result is given to anything but a register */
     wk_arena arena;
 } wk_analysis;
 

@@ -9,10 +9,6 @@ typedef struct wk_slot {
     struct wk_slot *next_dying;
 } wk_slot;
 
-static bool is_constant(const wk_var *var) {
-    return var->node && var->node->kind == WK_NODE_CONSTANT;
-}
-
 /* ---- Last uses ---- */
 
 /* The nodes that enclose the present one, and that one, by depth. */
@@ -61,7 +57,7 @@ static wick_status list_the_dying(wk_emitter *emitter, uint32_t var_count) {
 
 static wick_status push_var(wk_emitter *emitter, const wk_var *var, bool is_last_use) {
     wk_assembler *code = &emitter->code;
-    if (!is_constant(var))
+    if (!wk_constant_of(var))
         return wk_put(code, is_last_use ? WK_BC_MOVE : WK_BC_LOAD, emitter->slots[var->id].number,
                       0);
     WK_CHECK(wk_mobile_tag(code->cx, &emitter->arena, var->node->constant, var->type));

@@ -20,8 +20,8 @@ typedef struct lowering {
 } lowering;
 
 static wick_value constant_input(const lowering *in, size_t at) {
-    const wk_node *source = wk_input(in->check, at)->node;
-    return source && source->kind == WK_NODE_CONSTANT ? source->constant : wk_none();
+    const wick_value *constant = wk_constant_of(wk_input(in->check, at));
+    return constant ? *constant : wk_none();
 }
 
 static const char *text_input(const lowering *in, size_t at) {
@@ -49,8 +49,8 @@ static wick_status require_that(lowering *in, const char *comparison, wk_var *le
     return require(in, holds);
 }
 
-/* That an operator on the checked value, and on `axis` unless that is negative, gives `expected`.
- */
+/* That an operator on the checked value, and on `axis` unless that is negative,
+ * gives `expected`. */
 static wick_status require_measure(lowering *in, const char *measure, int64_t axis,
                                    int64_t expected) {
     wk_var *inputs[] = {wk_input(in->check, 0), NULL}, *found, *wanted;

@@ -44,15 +44,14 @@ static wick_status put_method_call(wk_assembler *code, const char *name, size_t 
 static wick_status is_default(wick_ctx *cx, const wk_var *input, const wk_param *param, bool *out) {
     wick_value value;
     *out = false;
-    if (!param->default_text || !input->node || input->node->kind != WK_NODE_CONSTANT)
-        return WICK_OK;
+    if (!param->default_text || !wk_constant_of(input)) return WICK_OK;
     WK_CHECK(wk_default_value(cx, param, &value));
     *out = wk_same_constant(input->node->constant, value);
     return WICK_OK;
 }
 
-/* Leaving out the last arguments where they are defaults lets releases without them run the call.
- */
+/* Leaving out the last arguments where they are defaults lets releases without them run
+ * the call. */
 static wick_status emit_plain_call(wk_emitter *emitter, const wk_node *node) {
     const wk_schema *schema = node->schema;
     size_t all = node->inputs.count, outs = wk_out_count(schema), given = all - outs;

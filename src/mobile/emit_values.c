@@ -14,8 +14,8 @@ const wk_class *wk_recast_class_in(const wk_type *type) {
     return found;
 }
 
-/* Named tuples become plain ones. Classes and unions become Any, which the runtime doesn't check.
- */
+/* Named tuples become plain ones. Classes and unions become Any, which the runtime
+ * doesn't check. */
 static wick_status simplify(wick_ctx *cx, wk_arena *arena, const wk_type *type,
                             const wk_type **out) {
     const wk_type **parts;
@@ -61,15 +61,11 @@ static const char *type_by_items(wick_value list) {
     return kind < (int64_t)WK_COUNT(types) ? types[kind] : NULL;
 }
 
-static const wk_type *without_optional(const wk_type *type) {
-    return type->kind == WK_TYPE_OPTIONAL ? type->parts[0] : type;
-}
-
 wick_status wk_mobile_tag(wick_ctx *cx, wk_arena *arena, wick_value value, const wk_type *type) {
     if (value.tag != WICK_LIST && value.tag != WICK_DICT) return WICK_OK;
     wick_value *tag = &wk_as_seq(value)->tag;
     const char *text = NULL;
-    type = without_optional(type);
+    type = wk_without_optional(type);
     if (type->kind == (value.tag == WICK_LIST ? WK_TYPE_LIST : WK_TYPE_DICT))
         WK_CHECK(wk_mobile_type(cx, arena, type, &text));
     else if (wk_is_none(*tag) && value.tag == WICK_LIST)
@@ -89,7 +85,7 @@ typedef struct recaster {
 static const wk_type *type_of_item(const wk_seq *seq, const wk_type *type, size_t at) {
     if (seq->cell.kind == WICK_OBJECT && at < seq->cls->attribute_count)
         return seq->cls->attributes[at].type;
-    type = without_optional(type);
+    type = wk_without_optional(type);
     bool has_parts = type->count && type->kind >= WK_TYPE_LIST && type->kind <= WK_TYPE_DICT;
     return has_parts ? type->parts[at % type->count] : wk_simple_type(WK_TYPE_ANY);
 }

@@ -273,13 +273,10 @@ static wick_status put_recipe(wk_assembler *code, const wk_call *call, const rec
 /* Whether anything but the call, registers aside, is given the list and so might change it. */
 static bool has_other_use(const wk_call *call, const wk_instruction *list) {
     const wk_analysis *old = call->analysis;
-    for (size_t at = 0; at < old->function->instructions.count; at++) {
-        wk_opcode opcode = old->function->instructions.items[at].opcode;
-        if (at == call->at || opcode == WK_BC_STORE || opcode == WK_BC_STOREN) continue;
-        for (int32_t i = 0; i < old->flow.effects.items[at].pops; i++)
-            if (wk_flow_source(old->function, &old->flow, at, (size_t)i) == list) return true;
-    }
-    return false;
+    size_t own_uses = 0;
+    for (int32_t i = 0; i < old->flow.effects.items[call->at].pops; i++)
+        own_uses += wk_flow_source(old->function, &old->flow, call->at, (size_t)i) == list;
+    return old->uses[list - old->function->instructions.items] > own_uses;
 }
 
 /* 0 if it isn't known. */

@@ -1,5 +1,5 @@
-/* Makes a flat model fit a version of bytecode and a PyTorch release, and judges whether it does.
- */
+/* Makes a flat model fit a version of bytecode and a PyTorch release, and judges whether
+ * it does. */
 #ifndef WK_PORT_H
 #define WK_PORT_H
 
@@ -43,8 +43,8 @@ wick_status wk_add_reason(wick_ctx *cx, wick_value reasons, const char *kind, co
 
 /* ---- The archive's other records (records.c) ---- */
 
-/* Lowers the file version, and drops with a warning the debug records that the release can't use.
- */
+/* Lowers the file version, and drops with a warning the debug records that the release
+ * can't use. */
 wick_status wk_port_records(wk_port *port);
 wick_status wk_check_records(wk_port *port, wick_value reasons);
 

@@ -85,8 +85,8 @@ typedef struct losses {
     bool ranges, call_stacks;
 } losses;
 
-/* Debug handles that are still an entry could not be read, and so not kept in step with the code.
- */
+/* Debug handles that are still an entry could not be read, and so not kept in step with
+ * the code. */
 static bool is_lost(const char *name, losses lost) {
     if (is_source_ranges(name)) return lost.ranges;
     if (strcmp(name, CALL_STACKS) == 0) return lost.call_stacks;

@@ -27,9 +27,7 @@ typedef enum wk_pytorch {
 #define WK_PYTORCH_LINEAR_BIAS WK_PYTORCH_1_10    /* call `bias` on packed linear weights */
 #define WK_PYTORCH_FLOOR_DIVISION WK_PYTORCH_1_13 /* round down in floor_divide, not to zero */
 #define WK_PYTORCH_NAMED_TUPLES WK_PYTORCH_1_11
-#define WK_PYTORCH_INTERFACES                                                                      \
-    WK_PYTORCH_1_11 /* call a method of one of the model's own classes                             \
-                     */
+#define WK_PYTORCH_INTERFACES WK_PYTORCH_1_11 /* call a method of the model's own classes */
 #define WK_PYTORCH_UPGRADERS WK_PYTORCH_1_11
 
 typedef struct wk_pytorch_facts {

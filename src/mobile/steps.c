@@ -17,8 +17,7 @@ static wick_status demote(wk_assembler *code, const wk_analysis *old, size_t at)
     return wk_put_operator(code, facts->promoted_from, facts->pops);
 }
 
-/* ---- For the release: instructions and arguments that it lacks, and defaults that it lacks ----
- */
+/* ---- For the release: the instructions, arguments and defaults that it lacks ---- */
 
 /* A release without the exception's class would take that for the message. */
 static wick_status can_leave_out(const wk_call *call, size_t argument, bool *out) {
@@ -30,8 +29,8 @@ static wick_status can_leave_out(const wk_call *call, size_t argument, bool *out
     return wk_call_passes(call, argument, value, out);
 }
 
-/* The runtime fills in no defaults for its upgraders, nor for the operators that it has built in.
- */
+/* The runtime fills in no defaults for its upgraders, nor for the operators that it has
+ * built in. */
 static bool gets_no_defaults(const wk_call *call) {
     return wk_is_upgraded(call->analysis->port->model->file_version, call->name) ||
            strcmp(call->name, WK_RAISE_OPERATOR) == 0 ||

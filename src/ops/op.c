@@ -1,5 +1,9 @@
 #include "ops/op.h"
 
+#include "base/selection.h"
+
+#include "ops/meter.h"
+
 void wk_bad_dimension(wick_ctx *cx, int64_t dimension, int rank) {
     int extent = rank ? rank : 1;
     wk_message_set(cx, "dimension out of range: expected one from %d to %d, but got %" PRId64,
@@ -8,9 +12,7 @@ void wk_bad_dimension(wick_ctx *cx, int64_t dimension, int rank) {
 
 wick_status wk_read_ints(wick_ctx *cx, wick_value list, wk_ints *out) {
     size_t count = wk_is_none(list) ? 0 : wk_count(list);
-    WK_REQUIRE(count <= WK_MAX_RANK, WICK_ESHAPE,
-               "a tensor can have at most %d dimensions, but got a list of %zu", WK_MAX_RANK,
-               count);
+    WK_CHECK(wk_expect_allowed_rank(cx, count));
     out->count = (int)count;
     for (size_t i = 0; i < count; i++) out->items[i] = wk_items(list)[i].as.i;
     return WICK_OK;
@@ -62,20 +64,27 @@ static wick_status wrong_kind(wick_ctx *cx, const wk_param *param, const char *p
     return WICK_ETYPE;
 }
 
+static inline wick_status admit_tensor(wick_ctx *cx, const wk_param *param, bool writes,
+                                       wk_tensor *tensor) {
+    if (WK_UNLIKELY(param->refused_dtypes >> tensor->dtype & 1))
+        return wk_dtype_left_out(cx, wk_dtype_name(tensor->dtype));
+    return writes ? wk_tensor_write(cx, tensor) : WICK_OK;
+}
+
 wick_status wk_op_admit(wick_ctx *cx, const wk_param *param, wick_value argument) {
     if (WK_UNLIKELY(!(param->kinds >> argument.tag & 1)))
         return param->type->kind == WK_TYPE_BOOL && wk_is_truth(argument)
                    ? WICK_OK
                    : wrong_kind(cx, param, "", argument);
     if (argument.tag == WICK_TENSOR)
-        return param->writes ? wk_tensor_write(cx, wk_as_tensor(argument)) : WICK_OK;
+        return admit_tensor(cx, param, param->writes, wk_as_tensor(argument));
     if (argument.tag != WICK_LIST || param->item_kinds == UINT32_MAX) return WICK_OK;
     for (size_t i = 0; i < wk_count(argument); i++) {
         wick_value item = wk_items(argument)[i];
         if (WK_UNLIKELY(!(param->item_kinds >> item.tag & 1)))
             return wrong_kind(cx, param, "a list that holds ", item);
-        if (param->writes_items && item.tag == WICK_TENSOR)
-            WK_CHECK(wk_tensor_write(cx, wk_as_tensor(item)));
+        if (item.tag == WICK_TENSOR)
+            WK_CHECK(admit_tensor(cx, param, param->writes_items, wk_as_tensor(item)));
     }
     return WICK_OK;
 }
@@ -87,7 +96,7 @@ wick_status wk_op_apply(wick_ctx *cx, const wk_schema *schema, wick_value packs,
     for (size_t i = 0; i < schema->argument_count; i++)
         WK_CHECK(wk_op_admit(cx, &schema->arguments[i], arguments[i]));
     WK_CHECK(wk_tuple_new(cx, schema->result_count, NULL, &results));
-    wick_status st = schema->op->run(cx, &site, arguments, wk_items(results));
+    wick_status st = wk_op_run_metered(cx, &site, arguments, wk_items(results));
     if (!st)
         *out = wk_retain(schema->result_count > 1 ? results
                          : schema->result_count   ? wk_items(results)[0]

@@ -44,10 +44,11 @@ typedef struct wk_site {
         WK_UNUSED wick_value *out
 
 /* An operator that shares a function. The other arguments are the function, and then any of
- * `.flags =`, `.variant =` and `.data =`. `id` is unique in the whole library. */
+ * `.flags =`, `.variant =` and `.data =`. `id` is unique in the whole library. The schema is an
+ * array of its own, since a linker keeps or drops all of a file's string literals together. */
 #define WK_OP_AS(id, schema_text, ...)                                                             \
     extern const wk_op wk_op_##id;                                                                 \
-    const wk_op wk_op_##id = {schema_text, __VA_ARGS__}
+    const wk_op wk_op_##id = {(const char[]){schema_text}, __VA_ARGS__}
 
 /* An operator with the body that follows, as the function op_ID. */
 #define WK_OP_WITH(id, schema_text, op_flags)                                                      \

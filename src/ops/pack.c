@@ -43,18 +43,19 @@ static bool key_is(const pack_key *key, const int64_t *words, size_t count) {
 
 /* ---- Packs that clones share ---- */
 
-/* It lists packs without keeping them alive. The lock is held for a walk of the list at most, and
- * never on a warm call. */
+/* It lists packs without keeping them alive. They form a tree in which the bits of a key's hash
+ * choose the way down, so the lock is held only briefly, never while allocating, and never on a
+ * warm call. */
 typedef struct pack_register {
     wk_shared shared;
     atomic_bool locked;
-    struct shared_pack *first;
+    struct shared_pack *root;
 } pack_register;
 
 typedef struct shared_pack {
     wk_shared shared;
     pack_register *home;
-    struct shared_pack *next, **link; /* `link` points to it, once it is listed */
+    struct shared_pack *below[2], **link; /* `link` points to it, once it is listed */
     wk_shared *blobs[WK_PACK_SOURCES];
     void *packed;
     size_t key_count;
@@ -77,11 +78,25 @@ wick_status wk_pack_register_new(wick_ctx *cx, wick_value *out) {
     return wk_hold_new(cx, &packs->shared, out);
 }
 
+static void put_at(shared_pack **link, shared_pack *pack) {
+    *link = pack;
+    if (pack) pack->link = link;
+}
+
+/* Any leaf under a pack may take its place, since the way to the leaf leads through there. */
+static void unlist(shared_pack *pack) {
+    shared_pack *leaf = pack;
+    while (leaf->below[0] || leaf->below[1]) leaf = leaf->below[!leaf->below[0]];
+    *leaf->link = NULL;
+    if (leaf == pack) return;
+    for (int side = 0; side < 2; side++) put_at(&leaf->below[side], pack->below[side]);
+    put_at(pack->link, leaf);
+}
+
 static void finalize_shared_pack(wk_shared *shared) {
     shared_pack *pack = (shared_pack *)shared;
     lock(pack->home);
-    if (pack->link) *pack->link = pack->next;
-    if (pack->next) pack->next->link = pack->link;
+    if (pack->link) unlist(pack);
     unlock(pack->home);
     wk_shared_release(&pack->home->shared);
     for (int i = 0; i < WK_PACK_SOURCES; i++)
@@ -91,17 +106,12 @@ static void finalize_shared_pack(wk_shared *shared) {
 /* Gives a reference to the listed pack with that key. If there is none, it lists `fresh` (if that
  * is not NULL) and gives NULL. */
 static shared_pack *find_or_list(pack_register *packs, const pack_key *key, shared_pack *fresh) {
+    uint64_t way = wk_hash_bytes(key->words, key_bytes(key));
+    shared_pack **link = &packs->root, *pack;
     lock(packs);
-    shared_pack *pack = packs->first;
-    while (pack &&
-           !(key_is(key, pack->key, pack->key_count) && wk_shared_try_retain(&pack->shared)))
-        pack = pack->next;
-    if (!pack && fresh) {
-        fresh->next = packs->first;
-        fresh->link = &packs->first;
-        if (fresh->next) fresh->next->link = &fresh->next;
-        packs->first = fresh;
-    }
+    for (; (pack = *link); link = &pack->below[way & 1], way >>= 1)
+        if (key_is(key, pack->key, pack->key_count) && wk_shared_try_retain(&pack->shared)) break;
+    if (!pack && fresh) put_at(link, fresh);
     unlock(packs);
     return pack;
 }
@@ -173,27 +183,33 @@ static wick_status pack_private(wick_ctx *cx, const wk_pack_request *request, si
 
 static wick_status repack(wick_ctx *cx, const wk_site *site, const wk_pack_request *request,
                           const pack_key *key, site_pack *slot) {
-    bool all_shared = !wk_is_none(site->packs), any_lent = false;
+    bool all_shared = !wk_is_none(site->packs), any_exposed = false;
     for (int i = 0; i < WK_PACK_SOURCES; i++) {
         if (!request->sources[i]) continue;
         all_shared &= wk_storage_is_shared(request->sources[i]->storage);
-        any_lent |= wk_storage_is_lent(request->sources[i]->storage);
+        any_exposed |= wk_storage_is_exposed(request->sources[i]->storage);
     }
     slot->key.count = 0;
     wk_assign(cx, &slot->owner, wk_none());
     WK_CHECK(all_shared ? pack_shared(cx, wk_held(site->packs), request, slot)
                         : pack_private(cx, request, slot));
-    if (any_lent) return WICK_OK;
+    if (any_exposed) return WICK_OK;
     WK_CHECK(WK_RESERVE(cx, &slot->key, key->count));
     memcpy(slot->key.items, key->words, key_bytes(key));
     slot->key.count = key->count;
     return WICK_OK;
 }
 
-static wick_status slot_of(wick_ctx *cx, wk_site *site, size_t slot, site_pack **out) {
+wick_status wk_site_slot(wick_ctx *cx, wk_site *site, size_t slot, wick_value **out) {
     if (wk_is_none(site->cache)) WK_CHECK(wk_list_new(cx, 0, NULL, &site->cache));
     if (slot >= wk_count(site->cache)) WK_CHECK(wk_seq_resize(cx, site->cache, slot + 1));
-    wick_value *box = &wk_items(site->cache)[slot];
+    *out = &wk_items(site->cache)[slot];
+    return WICK_OK;
+}
+
+static wick_status pack_in_slot(wick_ctx *cx, wk_site *site, size_t slot, site_pack **out) {
+    wick_value *box;
+    WK_CHECK(wk_site_slot(cx, site, slot, &box));
     if (wk_is_none(*box))
         WK_CHECK(wk_box_new(cx, WK_BOX, sizeof(site_pack), finalize_site_pack, box));
     *out = box->as.p;
@@ -204,7 +220,7 @@ wick_status wk_pack(wick_ctx *cx, wk_site *site, size_t slot, const wk_pack_requ
                     const void **out) {
     site_pack *pack;
     pack_key key;
-    WK_CHECK(slot_of(cx, site, slot, &pack));
+    WK_CHECK(pack_in_slot(cx, site, slot, &pack));
     make_key(cx, request, false, &key);
     if (WK_UNLIKELY(!key_is(&key, pack->key.items, pack->key.count)))
         WK_CHECK(repack(cx, site, request, &key, pack));

@@ -30,6 +30,10 @@ typedef struct wk_pack_request {
 wick_status wk_pack(wick_ctx *cx, wk_site *site, size_t slot, const wk_pack_request *request,
                     const void **out);
 
+/* The place in a site's cache that wk_pack would use, for an operator that keeps something else
+ * there. It starts as None, owns what it holds, and may move when another slot is asked for. */
+wick_status wk_site_slot(wick_ctx *cx, wk_site *site, size_t slot, wick_value **out);
+
 /* Whether a tensor looks like a weight, which is worth packing, rather than like an activation:
  * it came from a file or was set as an attribute, and has not been written to since. */
 static inline bool wk_is_settled(const wk_tensor *tensor) {

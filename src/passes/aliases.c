@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "passes/patterns.h"
 #include "value/enums.h"
 
 enum {
@@ -34,8 +35,8 @@ bool wk_is_mutable(wick_value value) {
 static bool admits_mutable(uint32_t kinds) { return kinds & ~(uint32_t)IMMUTABLE_KINDS; }
 
 static bool may_be_mutable(const wk_var *var) {
-    if (var->node && var->node->kind == WK_NODE_CONSTANT) return wk_is_mutable(var->node->constant);
-    return admits_mutable(wk_type_kinds(var->type));
+    const wick_value *constant = wk_constant_of(var);
+    return constant ? wk_is_mutable(*constant) : admits_mutable(wk_type_kinds(var->type));
 }
 
 static wk_alias_group *root_of(wk_aliases *aliases, uint32_t id) {
@@ -84,12 +85,10 @@ static bool updates_statistics(const wk_node *node) {
     bool has_statistics = false, trains = false;
     for (size_t i = 0; i < node->schema->argument_count; i++) {
         const char *name = node->schema->arguments[i].name;
-        const wk_node *source = wk_input(node, i)->node;
         if (strcmp(name, "running_mean") == 0) has_statistics = true;
         if (has_statistics &&
             (strcmp(name, "training") == 0 || strcmp(name, "use_input_stats") == 0))
-            trains = !source || source->kind != WK_NODE_CONSTANT ||
-                     !wk_identical(source->constant, wk_bool(false));
+            trains = !wk_input_is(node, i, wk_bool(false));
     }
     return trains;
 }
@@ -160,6 +159,10 @@ wick_status wk_aliases_find(wick_ctx *cx, const wk_graph *graph, wk_aliases *out
 
 unsigned wk_alias_facts(wk_aliases *aliases, const wk_var *var) {
     return var->id < aliases->count ? root_of(aliases, var->id)->facts : EVERY_FACT;
+}
+
+uint32_t wk_alias_group_of(wk_aliases *aliases, const wk_var *var) {
+    return root_of(aliases, var->id)->parent;
 }
 
 void wk_aliases_free(wick_ctx *cx, wk_aliases *aliases) {

@@ -22,6 +22,8 @@ typedef struct wk_aliases {
 wick_status wk_aliases_find(wick_ctx *cx, const wk_graph *graph, wk_aliases *out);
 /* The facts above for the variable's group; all of them for a variable that was added since. */
 unsigned wk_alias_facts(wk_aliases *aliases, const wk_var *var);
+/* The id of the variable that stands for its group. It must not have been added since. */
+uint32_t wk_alias_group_of(wk_aliases *aliases, const wk_var *var);
 void wk_aliases_free(wick_ctx *cx, wk_aliases *aliases);
 
 /* Whether the operator does more than give its results, so that it must run where it stands. */

@@ -75,12 +75,12 @@ static wick_status guard_inputs(wk_folder *folder, const wk_node *node, bool *gu
 static wick_status run_within_bounds(wick_ctx *cx, const wk_node *node, wick_value *out) {
     wick_value *arguments;
     WK_CHECK(gather_inputs(cx, node, &arguments));
-    int64_t limit = cx->options[WICK_MAX_MEMORY], steps_left = cx->steps_left;
+    int64_t limit = cx->options[WICK_MAX_MEMORY];
     cx->options[WICK_MAX_MEMORY] = WK_MIN(limit, (int64_t)cx->pool.held + MOST_FOLDED_BYTES);
-    cx->steps_left = MOST_FOLDED_STEPS;
+    int64_t withheld = wk_budget_withhold(cx, MOST_FOLDED_STEPS);
     wick_status st = wk_op_apply(cx, node->schema, wk_none(), node->inputs.count, arguments, out);
     cx->options[WICK_MAX_MEMORY] = limit;
-    cx->steps_left = steps_left;
+    wk_budget_give_back(cx, withheld);
     return st;
 }
 
@@ -101,7 +101,7 @@ static wick_status fold_operator(wk_folder *folder, wk_node *node) {
     if (!guarded) return WICK_OK;
     wick_status st = run_within_bounds(cx, node, &outcome);
     /* An operator that fails is left to fail when, and if, it is reached. */
-    if (st) return st == WICK_ENOMEM ? st : WICK_OK;
+    if (st) return st == WICK_ENOMEM ? st : wk_poll_now(cx);
     WK_CHECK(wk_temporary(cx, outcome));
     const wick_value *results = node->outputs.count > 1 ? wk_items(outcome) : &outcome;
     if (!results_may_fold(folder, node, results)) return WICK_OK;

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "passes/patterns.h"
 #include "value/sequence.h"
 
 static wick_status fold_block(wk_folder *outer, wk_block *block);
@@ -34,17 +35,12 @@ wick_status wk_fold_to_values(wk_folder *folder, wk_node *node, const wick_value
     return WICK_OK;
 }
 
-static bool is_assigned(const wk_program *program, const wk_class *cls, size_t slot) {
-    if (program->assigned_slots >> slot % 64 & 1) return true;
-    return cls && slot < cls->attribute_count && cls->attributes[slot].is_assigned;
-}
-
 static wick_status fold_attribute(wk_folder *folder, wk_node *node) {
     wk_compilation *job = folder->job;
     const wick_value *object = wk_constant_of(wk_input(node, 0));
     bool guarded;
     if (!job->reads_attributes || !object || object->tag != WICK_OBJECT ||
-        is_assigned(job->program, wk_as_seq(*object)->cls, node->index))
+        wk_slot_is_assigned(job->program, wk_as_seq(*object)->cls, node->index))
         return WICK_OK;
     WK_CHECK(wk_guard_attribute(folder->cx, &job->guards, *object, node->index, &guarded));
     return guarded ? wk_fold_to_values(folder, node, &wk_items(*object)[node->index]) : WICK_OK;
@@ -105,12 +101,6 @@ static wick_status fold_method_call(wk_folder *folder, wk_node *node) {
     return replace_by_block(folder, node, &body);
 }
 
-static bool always_raises(const wk_block *block) {
-    for (const wk_node *node = block->last; node; node = node->previous)
-        if (node->kind == WK_NODE_OP && (node->schema->op->flags & WK_OP_RAISES)) return true;
-    return false;
-}
-
 /* `if bad: raise ... else: rest` becomes the check and then the rest, whose values then fold. */
 static void flatten_check(wk_folder *folder, wk_node *node, wk_block *survivor) {
     hoist(folder, survivor, node->next);
@@ -153,7 +143,7 @@ static wick_status fold_if(wk_folder *folder, wk_node *node) {
     WK_CHECK(fold_block(folder, node->blocks[0]));
     WK_CHECK(fold_block(folder, node->blocks[1]));
     for (int i = 0; i < 2; i++) {
-        if (!always_raises(node->blocks[i])) continue;
+        if (!wk_block_raises(node->blocks[i])) continue;
         flatten_check(folder, node, node->blocks[!i]);
         return WICK_OK;
     }

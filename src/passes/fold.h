@@ -12,16 +12,6 @@ typedef struct wk_folder {
     wk_block *block;     /* the node's; the builder inserts just before the node */
 } wk_folder;
 
-/* NULL unless the variable is a constant. */
-static inline const wick_value *wk_constant_of(const wk_var *var) {
-    return var->node && var->node->kind == WK_NODE_CONSTANT ? &var->node->constant : NULL;
-}
-
-/* Both accept NULL. A family is the overloads of a name, with the in-place ones but not `out=`. */
-bool wk_is_operator(const wk_node *node, const char *full_name);
-bool wk_is_in_family(const wk_node *node, const char *name);
-bool wk_input_is(const wk_node *node, size_t at, wick_value constant);
-
 /* Takes the node out, in favour of a variable, or of a borrowed value, for each output. */
 void wk_fold_to_vars(wk_folder *folder, wk_node *node, wk_var *const *vars);
 wick_status wk_fold_to_values(wk_folder *folder, wk_node *node, const wick_value *values);

@@ -3,8 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/selection.h"
 #include "ops/layers/fused.h"
-#include "passes/fold.h"
+#include "passes/aliases.h"
+#include "passes/passes.h"
+#include "passes/patterns.h"
 #include "value/tensor.h"
 
 enum { FARTHEST_USE = 64 }; /* nodes to look through, which keeps the pass linear */
@@ -137,6 +140,11 @@ static const wk_tensor *float_constant(const wk_var *var, int least_rank, int mo
                : NULL;
 }
 
+WK_TURNS_INTO("aten::conv1d", "wick::convolution");
+WK_TURNS_INTO("aten::conv2d", "wick::convolution");
+WK_TURNS_INTO("aten::convolution", "wick::convolution");
+WK_TURNS_INTO("aten::_convolution", "wick::convolution");
+
 static wick_status fuse_convolution(fuser *f, chain *c) {
     const wk_node *node = c->last;
     int rank = wk_is_operator(node, "aten::conv1d")   ? 3
@@ -156,6 +164,9 @@ static wick_status fuse_convolution(fuser *f, chain *c) {
     return replace(f, c, f->convolution);
 }
 
+WK_TURNS_INTO("aten::linear", "wick::linear");
+WK_TURNS_INTO("aten::addmm", "wick::linear");
+
 static wick_status fuse_linear(fuser *f, chain *c) {
     enum { INPUT, WEIGHT, BIAS, TRANSPOSED, BOUNDS };
     const wk_node *node = c->last;
@@ -174,6 +185,8 @@ static wick_status fuse_linear(fuser *f, chain *c) {
     WK_CHECK(wk_emit_constant(f->builder, wk_bool(transposed), NULL, &c->inputs[TRANSPOSED]));
     return replace(f, c, f->linear);
 }
+
+WK_TURNS_INTO("aten::max_pool2d_with_indices", "aten::max_pool2d");
 
 static wick_status fuse_block(fuser *f, wk_block *block) {
     /* A chain may take in any of the later nodes, but leaves the earlier ones. */

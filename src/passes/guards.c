@@ -14,8 +14,6 @@ typedef struct wk_guard {
     wick_value item;
 } wk_guard;
 
-static uint64_t slot_bit(uint64_t slot) { return (uint64_t)1 << slot % 64; }
-
 /* `address` identifies the claim. */
 static wick_status add(wick_ctx *cx, wk_guards *guards, const void *address, wk_guard guard) {
     if (wk_map_get(&guards->known, address, WK_BY_ADDRESS)) return WICK_OK;
@@ -34,14 +32,16 @@ static wick_status guard_item(wick_ctx *cx, wk_guards *guards, wick_value seq, s
 wick_status wk_guard_attribute(wick_ctx *cx, wk_guards *guards, wick_value object, size_t slot,
                                bool *guarded) {
     *guarded =
-        slot < wk_count(object) && !((uint64_t)wk_as_seq(object)->extra.as.i & slot_bit(slot));
+        slot < wk_count(object) && !((uint64_t)wk_as_seq(object)->extra.as.i & wk_slot_bit(slot));
     return *guarded ? guard_item(cx, guards, object, slot) : WICK_OK;
 }
 
 static bool can_guard(wick_value value, int depth, size_t *budget) {
     if (value.tag <= WICK_BIGINT || wk_is_enum(value)) return true;
-    if (value.tag == WICK_TENSOR)
-        return !(wk_as_tensor(value)->storage->cell.flags & (WK_CHANGING | WK_STORAGE_LENT));
+    if (value.tag == WICK_TENSOR) {
+        const wk_storage *storage = wk_as_tensor(value)->storage;
+        return !(storage->cell.flags & WK_CHANGING) && !wk_storage_is_exposed(storage);
+    }
     if (!wk_is_seq(value) || value.tag == WICK_OBJECT || (wk_as_cell(value)->flags & WK_CHANGING))
         return false;
     if (depth == DEEPEST_GUARDED || wk_count(value) > *budget) return false;
@@ -83,7 +83,7 @@ static inline bool holds(const wk_guard *guard) {
 static void mark_changing(const wk_guard *guard) {
     if (guard->subject.tag == WICK_OBJECT) {
         wick_value *slots = &wk_as_seq(guard->subject)->extra;
-        *slots = wk_int((int64_t)((uint64_t)slots->as.i | slot_bit(guard->number)));
+        *slots = wk_int((int64_t)((uint64_t)slots->as.i | wk_slot_bit(guard->number)));
     } else if (guard->subject.tag == WICK_TENSOR) {
         wk_as_tensor(guard->subject)->storage->cell.flags |= WK_CHANGING;
     } else {

@@ -21,8 +21,8 @@ wick_status wk_guard_attribute(wick_ctx *cx, wk_guards *guards, wick_value objec
 wick_status wk_guard_content(wick_ctx *cx, wk_guards *guards, wick_value value, bool *guarded);
 
 /* Whatever fails is marked WK_CHANGING, so that it costs one new compilation and no more.
- * No method assigns a guarded attribute, so those need checking only after something else may have.
- */
+ * No method assigns a guarded attribute, so those need checking only after something else
+ * may have. */
 bool wk_guards_hold(const wk_guards *guards, bool check_attributes);
 void wk_guards_free(wick_ctx *cx, wk_guards *guards);
 

@@ -5,9 +5,11 @@
  * convolution, in a question about its sizes, or by an operator that passes its layout on to
  * results that are not exposed. A convolution whose result is exposed must give the layout that
  * PyTorch would, so it is told the image that the chain of convolutions before it started from. */
+#include "base/selection.h"
 #include "ops/layers/fused.h"
 #include "ops/tensor/shapes.h"
-#include "passes/fold.h"
+#include "passes/passes.h"
+#include "passes/patterns.h"
 
 typedef struct facts {
     bool exposed;
@@ -135,6 +137,8 @@ static wick_status plan_block(planner *p, wk_block *block) {
     }
     return WICK_OK;
 }
+
+WK_TURNS_INTO("prepacked::conv2d_clamp_run", "wick::conv2d_clamp_run");
 
 wick_status wk_plan_layouts(wk_compilation *job) {
     wick_ctx *cx = job->builder.cx;

@@ -26,9 +26,10 @@ static bool compares_by_items(wick_value key) {
     return key.tag == WICK_TUPLE;
 }
 
-static uint64_t hash_double(double number) {
-    return wk_hash_word((uint64_t)wk_float(number + 0.0).as.i);
+static uint64_t hash_bits(wick_value key) {
+    return wk_hash_word((uint64_t)key.as.i + wk_hash_seed());
 }
+static uint64_t hash_double(double number) { return hash_bits(wk_float(number + 0.0)); }
 
 static uint64_t hash_part(wick_value key, int *budget) {
     if (is_text(key)) return wk_hash_bytes(wk_as_string(key)->bytes, wk_as_string(key)->length);
@@ -36,7 +37,7 @@ static uint64_t hash_part(wick_value key, int *budget) {
     if (key.tag == WICK_COMPLEX)
         return hash_double(wk_as_complex(key)->real) +
                3 * hash_double(wk_as_complex(key)->imaginary);
-    if (!compares_by_items(key)) return wk_hash_word((uint64_t)key.as.i);
+    if (!compares_by_items(key)) return hash_bits(key);
     uint64_t hash = wk_count(key);
     for (size_t i = 0; i < wk_count(key) && --*budget >= 0; i++)
         hash = wk_hash_word(hash + hash_part(wk_items(key)[i], budget));

@@ -13,7 +13,7 @@ typedef struct wk_seq {
      * An object or named tuple: the hold on the program that `cls` lives in. */
     wick_value tag;
     /* An OrderedDict: None, or a dict of its attributes (a state_dict's `_metadata`).
-     * An object: None, or an int with bit (slot % 64) set for each slot that is WK_CHANGING. */
+     * An object: None, or an int with the wk_slot_bit of each slot that is WK_CHANGING. */
     wick_value extra;
     const struct wk_class *cls; /* of an object or named tuple; otherwise NULL */
     union {

@@ -2,12 +2,11 @@
 
 #include <string.h>
 
-#include "base/map.h"
 #include "value/tensor.h"
 
 typedef struct camera {
     wick_value snapshot;
-    wk_map earlier; /* from a live cell to its copy in the earlier snapshot */
+    wk_map earlier; /* the wk_snapshot_index of the earlier snapshot */
     wk_map seen;    /* from a cell to the one that stands for it in the snapshot */
 } camera;
 
@@ -37,9 +36,9 @@ static wick_status tensor_like(wick_ctx *cx, const wk_tensor *source, wk_storage
 /* `*out` is a temporary, or borrowed. */
 static wick_status shallow_copy(wick_ctx *cx, const camera *shot, wick_value live,
                                 wick_value *out) {
-    const wk_cell *earlier = wk_map_get(&shot->earlier, live.as.p, WK_BY_ADDRESS);
-    if (earlier) {
-        *out = wk_value_of(earlier);
+    const wick_value *earlier = wk_map_get(&shot->earlier, live.as.p, WK_BY_ADDRESS);
+    if (earlier && !wk_is_none(*earlier)) {
+        *out = *earlier;
         return WICK_OK;
     }
     if (live.tag == WICK_TENSOR)
@@ -121,9 +120,7 @@ wick_status wk_snapshot_take(wick_ctx *cx, size_t count, const wick_value *roots
     size_t mark = wk_temporaries_mark(cx);
     camera shot = {0};
     wick_value kept;
-    for (size_t i = 0; !wk_is_none(earlier) && i < wk_count(earlier); i += 2)
-        WK_TRY(wk_map_set(cx, &shot.earlier, wk_items(earlier)[i].as.p, WK_BY_ADDRESS,
-                          wk_items(earlier)[i + 1].as.p));
+    WK_TRY(wk_snapshot_index(cx, earlier, &shot.earlier));
     WK_TRY(wk_seq_new(cx, WICK_STATE, 0, NULL, &shot.snapshot));
     wk_as_seq(shot.snapshot)->tag = wk_retain(roots[0]);
     for (size_t i = 0; i < count; i++) WK_TRY(capture(cx, &shot, roots[i], &kept));
@@ -140,6 +137,13 @@ wick_value *wk_snapshot_copy_of(wick_value snapshot, wick_value live) {
     for (size_t i = 0; i < wk_count(snapshot); i += 2)
         if (wk_identical(wk_items(snapshot)[i], live)) return &wk_items(snapshot)[i + 1];
     return NULL;
+}
+
+wick_status wk_snapshot_index(wick_ctx *cx, wick_value snapshot, wk_map *places) {
+    for (size_t i = 0; !wk_is_none(snapshot) && i < wk_count(snapshot); i += 2)
+        WK_CHECK(wk_map_set(cx, places, wk_items(snapshot)[i].as.p, WK_BY_ADDRESS,
+                            &wk_items(snapshot)[i + 1]));
+    return WICK_OK;
 }
 
 static wick_status restore_tensor(wick_ctx *cx, wk_tensor *live, const wk_tensor *copy) {

@@ -16,6 +16,12 @@ wk_phrase wk_sizes_phrase(int rank, const int64_t *sizes) {
     return phrase;
 }
 
+void wk_too_many_dimensions(wick_ctx *cx, size_t rank) {
+    (void)wk_past_limit(cx, WICK_MAX_RANK,
+                        "a tensor can have at most %" PRId64 " dimensions, not %zu",
+                        cx->options[WICK_MAX_RANK], rank);
+}
+
 /* What a layout comes to. */
 typedef struct extent {
     int64_t numel;
@@ -26,10 +32,6 @@ typedef struct extent {
 __attribute__((cold)) static void explain_layout(wick_ctx *cx, int rank, const int64_t *sizes,
                                                  const int64_t *strides, int64_t offset) {
     bool negative = offset < 0;
-    if (rank < 0 || rank > WK_MAX_RANK) {
-        wk_message_set(cx, "a tensor can have at most %d dimensions, not %d", WK_MAX_RANK, rank);
-        return;
-    }
     for (int axis = 0; axis < rank; axis++)
         negative |= sizes[axis] < 0 || (strides && strides[axis] < 0);
     wk_message_set(cx, "a tensor of sizes %s", wk_sizes_phrase(rank, sizes).text);
@@ -42,7 +44,8 @@ __attribute__((cold)) static void explain_layout(wick_ctx *cx, int rank, const i
 static inline wick_status measure(wick_ctx *cx, wick_dtype dtype, int rank, const int64_t *sizes,
                                   const int64_t *strides, int64_t offset, extent *out) {
     int64_t product = 1, last = offset, reach, bytes;
-    bool valid = rank >= 0 && rank <= WK_MAX_RANK && offset >= 0, empty = false, contiguous = true;
+    WK_CHECK(wk_expect_allowed_rank(cx, (size_t)rank));
+    bool valid = offset >= 0, empty = false, contiguous = true;
     for (int axis = valid ? rank - 1 : -1; axis >= 0; axis--) {
         int64_t size = sizes[axis], stride = strides ? strides[axis] : product;
         valid &= (size | stride) >= 0;
@@ -60,6 +63,8 @@ static inline wick_status measure(wick_ctx *cx, wick_dtype dtype, int rank, cons
         explain_layout(cx, rank, sizes, strides, offset);
         return WICK_ESHAPE;
     }
+    if (WK_UNLIKELY(product > WK_HARMLESS_ELEMENTS) && (empty || product > last + 1))
+        cx->budget.metered = cx->budget.always_metered = true;
     *out = empty ? (extent){0, 0, true} : (extent){product, (size_t)bytes, contiguous};
     return WICK_OK;
 }

@@ -8,7 +8,11 @@
 #include "value/dtype.h"
 #include "value/storage.h"
 
-enum { WK_INLINE_RANK = 5 };
+enum {
+    WK_INLINE_RANK = 5,
+    /* An expanded or empty tensor with sizes up to this product can't make an operator slow. */
+    WK_HARMLESS_ELEMENTS = 1 << 22
+};
 
 typedef struct wk_tensor {
     wk_cell cell;
@@ -70,8 +74,8 @@ wick_status wk_operand(wick_ctx *cx, wick_value value, wk_tensor **out);
 wick_status wk_tensor_over(wick_ctx *cx, wk_storage *storage, wick_dtype dtype, int rank,
                            const int64_t *sizes, const int64_t *strides, int64_t offset,
                            wk_tensor **out);
-/* Over the storage of `base`, with its dtype and quantizer. `offset` is from the storage's start.
- */
+/* Over the storage of `base`, with its dtype and quantizer. `offset` is from the
+ * storage's start. */
 wick_status wk_view(wick_ctx *cx, const wk_tensor *base, int rank, const int64_t *sizes,
                     const int64_t *strides, int64_t offset, wk_tensor **out);
 /* Changes a tensor in place, or leaves it as it was. The arrays may be its own. */
@@ -104,6 +108,15 @@ wick_status wk_item(wick_ctx *cx, const wk_tensor *tensor, wick_value *out);
 bool wk_may_overlap(const wk_tensor *a, const wk_tensor *b);
 
 /* ---- Shapes ---- */
+
+__attribute__((cold)) void wk_too_many_dimensions(wick_ctx *cx, size_t rank);
+/* Fails above WICK_MAX_RANK, which is at most WK_MAX_RANK. */
+static inline wick_status wk_expect_allowed_rank(wick_ctx *cx, size_t rank) {
+    if (WK_LIKELY(rank <= WK_MAX_RANK && rank <= (size_t)cx->options[WICK_MAX_RANK]))
+        return WICK_OK;
+    wk_too_many_dimensions(cx, rank);
+    return WICK_ELIMIT;
+}
 
 bool wk_same_sizes(const wk_tensor *a, const wk_tensor *b);
 /* Makes `*rank` and `sizes`, which has WK_MAX_RANK places, their broadcast with the tensor's. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernels/transpose.h"
+#include "value/strip.h"
 #include "value/walk.h"
 
 /* The byte after the last element. */
@@ -14,9 +15,8 @@ static const char *end_of(const wk_tensor *tensor) {
 }
 
 bool wk_may_overlap(const wk_tensor *a, const wk_tensor *b) {
-    /* The caller may lend one buffer twice, as two storages. */
-    bool both_lent = wk_storage_is_lent(a->storage) && wk_storage_is_lent(b->storage);
-    if ((a->storage != b->storage && !both_lent) || a->numel == 0 || b->numel == 0) return false;
+    if (!wk_storages_may_overlap(a->storage, b->storage) || a->numel == 0 || b->numel == 0)
+        return false;
     return (uintptr_t)wk_data(a) < (uintptr_t)end_of(b) &&
            (uintptr_t)wk_data(b) < (uintptr_t)end_of(a);
 }
@@ -45,7 +45,7 @@ static bool copy_by_transposing(wk_walk *walk, size_t size) {
     return true;
 }
 
-static void copy_rows(wk_tensor *target, const wk_tensor *source) {
+static void copy_rows(wk_isa isa, wk_tensor *target, const wk_tensor *source) {
     if (target->dtype == source->dtype && target->numel == source->numel &&
         wk_is_contiguous(target) && wk_is_contiguous(source)) {
         memcpy(wk_data(target), wk_data(source),
@@ -58,8 +58,8 @@ static void copy_rows(wk_tensor *target, const wk_tensor *source) {
     if (target->dtype == source->dtype && copy_by_transposing(&walk, wk_dtype_size(target->dtype)))
         return;
     for (bool more = true; more; more = wk_walk_next(&walk))
-        wk_convert(walk.row[0], target->dtype, walk.step[0], walk.row[1], source->dtype,
-                   walk.step[1], walk.length);
+        wk_convert_strip(isa, (wk_strip){walk.row[0], target->dtype, walk.step[0]},
+                         (wk_strip){walk.row[1], source->dtype, walk.step[1]}, walk.length);
 }
 
 static bool expands_to(const wk_tensor *source, const wk_tensor *target) {
@@ -79,7 +79,7 @@ wick_status wk_copy_into(wick_ctx *cx, wk_tensor *target, const wk_tensor *sourc
         WK_CHECK(wk_copy_as(cx, source, source->dtype, &apart));
         source = apart;
     }
-    copy_rows(target, source);
+    copy_rows(cx->isa, target, source);
     return WICK_OK;
 }
 
@@ -87,7 +87,7 @@ wick_status wk_copy_as(wick_ctx *cx, const wk_tensor *tensor, wick_dtype dtype, 
     wk_tensor *copy;
     WK_CHECK(wk_empty(cx, dtype, tensor->rank, tensor->sizes, &copy));
     if (dtype == tensor->dtype) copy->quantizer = wk_retain(tensor->quantizer);
-    copy_rows(copy, tensor);
+    copy_rows(cx->isa, copy, tensor);
     *out = copy;
     return WICK_OK;
 }

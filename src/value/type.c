@@ -138,6 +138,9 @@ static const char *record_name_of(const wk_type *native) {
 }
 
 wick_status wk_is_instance(wick_ctx *cx, wick_value value, const wk_type *type, bool *out) {
+    enum { WORK_PER_PART = 8 };
+    /* Containers that share their items can stand for any number of them. */
+    WK_CHECK(wk_spend(cx, (type->extent + (int64_t)1) * WORK_PER_PART));
     *out = wk_type_kinds(type) >> value.tag & 1;
     if (!*out) return WICK_OK;
     switch (type->kind) {

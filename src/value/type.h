@@ -3,7 +3,7 @@
 #ifndef WK_TYPE_H
 #define WK_TYPE_H
 
-#include "base/arena.h"
+#include "base/map.h"
 #include "value/value.h"
 
 typedef enum wk_type_kind {
@@ -64,6 +64,7 @@ typedef struct wk_class {
     wk_attribute *attributes;
     size_t attribute_count;
     struct wk_function *methods, *last_method; /* linked by `next_method` */
+    wk_map methods_by_name;
     struct wk_function *hooked_forward; /* `forward` between its hooks, if the module has any */
     struct wk_class *next;              /* in its program */
 } wk_class;
@@ -72,6 +73,10 @@ extern const wk_type wk_simple_types[WK_TYPE_UNKNOWN + 1];
 
 /* For the kinds up to WK_TYPE_UNKNOWN. */
 static inline const wk_type *wk_simple_type(wk_type_kind kind) { return &wk_simple_types[kind]; }
+/* The T of Optional[T]; any other type, and NULL, as it is. */
+static inline const wk_type *wk_without_optional(const wk_type *type) {
+    return type && type->kind == WK_TYPE_OPTIONAL ? type->parts[0] : type;
+}
 /* `parts` is copied. It refuses a type whose text would be unreasonably deep or long, so the
  * functions that walk types need no limits of their own. */
 wick_status wk_type_new(wick_ctx *cx, wk_arena *arena, wk_type_kind kind, size_t count,
@@ -90,6 +95,8 @@ uint32_t wk_type_kinds(const wk_type *type);
 /* isinstance. A list or dict is judged by its tag where it has one, and otherwise by its items. */
 wick_status wk_is_instance(wick_ctx *cx, wick_value value, const wk_type *type, bool *out);
 
+/* A set of slots is 64 bits, which distant slots share: it may hold too many, but never too few. */
+static inline uint64_t wk_slot_bit(uint64_t slot) { return (uint64_t)1 << slot % 64; }
 /* The slot of the attribute or field, or -1. */
 int64_t wk_class_slot(const wk_class *cls, const char *name, size_t length);
 

@@ -15,7 +15,7 @@ static void destroy_hold(wick_ctx *cx, wk_hold *hold) {
 }
 
 static void destroy_box(wick_ctx *cx, wk_box *box) {
-    box->finalize(cx, box);
+    if (box->finalize) box->finalize(cx, box);
     wk_free(cx, box, box->size);
 }
 

@@ -7,8 +7,8 @@ static ptrdiff_t step_along(const wk_tensor *tensor, int back) {
     return (ptrdiff_t)(tensor->strides[axis] * (int64_t)wk_dtype_size(tensor->dtype));
 }
 
-/* Whether an axis with these steps continues a run of `size` elements that are `run_steps` apart.
- */
+/* Whether an axis with these steps continues a run of `size` elements that are
+ * `run_steps` apart. */
 static bool continues(int count, const ptrdiff_t *steps, const ptrdiff_t *run_steps, int64_t size) {
     for (int i = 0; i < count; i++)
         if (steps[i] != run_steps[i] * size) return false;

@@ -10,7 +10,7 @@
 #include "vm/vm.h"
 
 /* R is `target`, and a, b... are the operands' registers. */
-typedef enum wk_opcode {
+typedef enum wk_vm_opcode {
     WK_RUN_OP,        /* R... = the operator, given its operands */
     WK_JUMP_UNLESS,   /* go to `jump` if a is false */
     WK_JUMP_IF,       /* go to `jump` if a is true */
@@ -32,7 +32,7 @@ typedef enum wk_opcode {
     WK_RETHROW, /* fail with R, R+1 */
     WK_RELEASE, /* nothing but its `releases` */
     WK_RETURN   /* the result is a */
-} wk_opcode;
+} wk_vm_opcode;
 
 typedef struct wk_source_register {
     uint32_t source;      /* a register */
@@ -47,8 +47,8 @@ typedef struct wk_op_call {
 
 enum { WK_NO_HANDLER = 0 }; /* a handler is never the first instruction */
 
-typedef struct wk_instruction {
-    wk_opcode opcode;
+typedef struct wk_vm_instruction {
+    wk_vm_opcode opcode;
     uint32_t target, operand_count, release_count;
     wk_source_register *operands;
     uint32_t *releases; /* registers to clear once it has run */
@@ -60,9 +60,10 @@ typedef struct wk_instruction {
     };
     uint32_t jump;
     uint32_t handler; /* where a failure goes */
+    int64_t work;     /* of one turn of a loop, its operators aside */
     wick_value tag;   /* of the container that it makes; owned */
     const wk_place *place;
-} wk_instruction;
+} wk_vm_instruction;
 
 typedef struct wk_code {
     wk_box box;
@@ -73,10 +74,11 @@ typedef struct wk_code {
     uint64_t edits; /* the instance's, when the guards last held */
     wk_arena arena;
     wk_schemas schemas;
-    WK_VECTOR(wk_instruction) instructions;
+    WK_VECTOR(wk_vm_instruction) instructions;
     wick_value *registers;
     uint32_t constant_count, register_count;
     uint32_t first_parameter;
+    int64_t work; /* of one pass over the instructions, likewise */
 } wk_code;
 
 /* Fills in the instructions and registers from the compilation's graph (generate.c). */

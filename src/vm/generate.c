@@ -28,9 +28,6 @@ typedef struct death {
     const struct death *next;
 } death;
 
-static bool is_constant(const wk_var *var) {
-    return var->node && var->node->kind == WK_NODE_CONSTANT;
-}
 static uint32_t location_of(const generator *g, const wk_var *var) {
     return g->variables[var->id].location;
 }
@@ -102,18 +99,18 @@ static wick_status allocate(generator *g, const wk_block *block, wk_vars vars, u
 
 static uint32_t next_address(const generator *g) { return (uint32_t)g->code->instructions.count; }
 /* Only until the next one is added. */
-static wk_instruction *latest(const generator *g) {
+static wk_vm_instruction *latest(const generator *g) {
     return &g->code->instructions.items[next_address(g) - 1];
 }
 static void land_jump(generator *g, uint32_t from) {
     g->code->instructions.items[from].jump = next_address(g);
 }
 
-static wick_status emit(generator *g, wk_opcode opcode, uint32_t target, size_t count,
+static wick_status emit(generator *g, wk_vm_opcode opcode, uint32_t target, size_t count,
                         wk_var *const *operands) {
     WK_CHECK(WK_PUSH(g->cx, &g->code->instructions,
-                     (wk_instruction){opcode, target, (uint32_t)count, .place = g->place}));
-    wk_instruction *instruction = latest(g);
+                     (wk_vm_instruction){opcode, target, (uint32_t)count, .place = g->place}));
+    wk_vm_instruction *instruction = latest(g);
     WK_CHECK(WK_ARENA_NEW(g->cx, &g->code->arena, count, &instruction->operands));
     for (size_t i = 0; i < count; i++)
         instruction->operands[i] = (wk_source_register){location_of(g, operands[i]), (uint32_t)i};
@@ -137,7 +134,7 @@ static uint32_t plain_kinds(const wk_schema *schema, size_t position) {
     if (position >= schema->argument_count) return UINT32_MAX;
     const wk_param *param = &schema->arguments[position];
     uint32_t special = (param->item_kinds == UINT32_MAX ? 0 : 1u << WICK_LIST) |
-                       (param->writes ? 1u << WICK_TENSOR : 0);
+                       (param->writes || param->refused_dtypes ? 1u << WICK_TENSOR : 0);
     return param->kinds & ~special;
 }
 
@@ -148,14 +145,14 @@ static wick_status emit_operator(generator *g, const wk_node *node, uint32_t tar
                             &call));
     call->site = (wk_site){node->schema->op, node->schema, count, .packs = g->instance->packs};
     WK_CHECK(emit(g, WK_RUN_OP, target, count, node->inputs.items));
-    wk_instruction *instruction = latest(g);
+    wk_vm_instruction *instruction = latest(g);
     instruction->call = call;
     instruction->operand_count = 0;
     for (size_t i = 0; i < count; i++) {
         const wk_var *input = wk_input(node, i);
         wk_source_register operand = {location_of(g, input), (uint32_t)i,
                                       plain_kinds(node->schema, i)};
-        if (is_constant(input) && (operand.plain_kinds >> input->node->constant.tag & 1))
+        if (wk_constant_of(input) && (operand.plain_kinds >> input->node->constant.tag & 1))
             call->arguments[i] = input->node->constant;
         else
             instruction->operands[instruction->operand_count++] = operand;
@@ -174,7 +171,7 @@ static wick_status emit_container(generator *g, const wk_node *node, uint32_t ta
 }
 
 static wick_status emit_plain(generator *g, const wk_node *node, uint32_t target) {
-    static const wk_opcode opcodes[] = {
+    static const wk_vm_opcode opcodes[] = {
         [WK_NODE_CALL_METHOD] = WK_CALL_METHOD, [WK_NODE_NEW_OBJECT] = WK_MAKE_INSTANCE,
         [WK_NODE_GET_ATTR] = WK_GET_ATTR,       [WK_NODE_SET_ATTR] = WK_SET_ATTR,
         [WK_NODE_UNPACK] = WK_UNPACK,           [WK_NODE_IS_INSTANCE] = WK_IS_INSTANCE};
@@ -238,7 +235,7 @@ static wick_status emit_guarded(generator *g, const wk_node *node, uint32_t targ
     uint32_t skip = next_address(g);
     WK_CHECK(emit(g, WK_JUMP, 0, 0, NULL));
     for (uint32_t at = start; at < skip; at++) {
-        wk_instruction *covered = &g->code->instructions.items[at];
+        wk_vm_instruction *covered = &g->code->instructions.items[at];
         if (covered->handler == WK_NO_HANDLER) covered->handler = next_address(g);
     }
     WK_CHECK(emit(g, WK_CATCH, failure, 0, NULL));

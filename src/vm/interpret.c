@@ -1,11 +1,13 @@
 /* The loop that runs compiled code. It trusts the instructions, and checks the values. */
 #include <string.h>
 
+#include "ops/meter.h"
 #include "vm/code.h"
 
 enum { OPERATOR_EVENTS = 1u << WICK_EVENT_OPERATOR_BEGIN | 1u << WICK_EVENT_OPERATOR_END };
 
-static inline wick_value operand(const wick_value *registers, const wk_instruction *at, size_t i) {
+static inline wick_value operand(const wick_value *registers, const wk_vm_instruction *at,
+                                 size_t i) {
     return registers[at->operands[i].source];
 }
 
@@ -48,13 +50,13 @@ __attribute__((noinline)) static wick_status run_observed(wick_ctx *cx, wk_op_ca
     const char *name = call->site.schema->full_name;
     size_t length = strlen(name);
     wk_notify(cx, WICK_EVENT_OPERATOR_BEGIN, name, length);
-    wick_status st = call->site.op->run(cx, &call->site, call->arguments, results);
+    wick_status st = wk_op_run_metered(cx, &call->site, call->arguments, results);
     wk_notify(cx, WICK_EVENT_OPERATOR_END, name, length);
     return st;
 }
 
 static inline wick_status run_operator(wick_ctx *cx, wick_value *registers,
-                                       const wk_instruction *at) {
+                                       const wk_vm_instruction *at) {
     wk_op_call *call = at->call;
     wick_value *results = registers + at->target;
     WK_CHECK(wk_step(cx));
@@ -66,8 +68,9 @@ static inline wick_status run_operator(wick_ctx *cx, wick_value *registers,
         if (!(next->plain_kinds >> argument.tag & 1))
             WK_CHECK(wk_op_admit(cx, &call->site.schema->arguments[next->position], argument));
     }
-    WK_CHECK(WK_UNLIKELY(cx->events & OPERATOR_EVENTS)
-                 ? run_observed(cx, call, results)
+    WK_CHECK(WK_UNLIKELY(cx->events & OPERATOR_EVENTS) ? run_observed(cx, call, results)
+             : WK_UNLIKELY(cx->budget.metered)
+                 ? wk_op_run_metered(cx, &call->site, call->arguments, results)
                  : call->site.op->run(cx, &call->site, call->arguments, results));
     return check_results(cx, call, results);
 }
@@ -95,7 +98,7 @@ static inline wick_status set_attribute(wick_ctx *cx, wick_value object, size_t 
 }
 
 /* A tuple has a `type`, and a list has none. */
-static wick_status make_seq(wick_ctx *cx, wick_value *registers, const wk_instruction *at) {
+static wick_status make_seq(wick_ctx *cx, wick_value *registers, const wk_vm_instruction *at) {
     WK_CHECK(wk_seq_new(cx, at->type ? WICK_TUPLE : WICK_LIST, at->operand_count, NULL,
                         &registers[at->target]));
     wk_seq *seq = wk_as_seq(registers[at->target]);
@@ -106,7 +109,7 @@ static wick_status make_seq(wick_ctx *cx, wick_value *registers, const wk_instru
     return WICK_OK;
 }
 
-static wick_status make_dict(wick_ctx *cx, wick_value *registers, const wk_instruction *at) {
+static wick_status make_dict(wick_ctx *cx, wick_value *registers, const wk_vm_instruction *at) {
     wick_value *dict = &registers[at->target];
     WK_CHECK(wk_dict_new(cx, dict));
     wk_as_seq(*dict)->tag = wk_retain(at->tag);
@@ -143,8 +146,8 @@ static wick_status test_instance(wick_ctx *cx, wick_value value, const wk_type *
     return WICK_OK;
 }
 
-__attribute__((noinline)) static wick_status call_method(wick_ctx *cx, wk_instance *instance,
-                                                         wk_code *code, const wk_instruction *at) {
+__attribute__((noinline)) static wick_status
+call_method(wick_ctx *cx, wk_instance *instance, wk_code *code, const wk_vm_instruction *at) {
     wick_value *arguments;
     WK_CHECK(wk_step(cx));
     WK_CHECK(WK_SCRATCH(cx, at->operand_count, &arguments));
@@ -158,8 +161,8 @@ __attribute__((noinline)) static wick_status call_method(wick_ctx *cx, wk_instan
 }
 
 /* The turn's number is None, whose bits are 0, whenever the loop is not running. */
-static inline wick_status next_turn(wick_ctx *cx, wick_value *registers, const wk_instruction *at,
-                                    bool *goes_on) {
+static inline wick_status next_turn(wick_ctx *cx, wick_value *registers,
+                                    const wk_vm_instruction *at, bool *goes_on) {
     wick_value *turn = &registers[at->target], *parameters = &registers[at->operands[0].source];
     if (WK_UNLIKELY(turn[1].tag != WICK_INT))
         return wrong_kind(cx, "an int for the length of a loop", turn[1]);
@@ -176,7 +179,7 @@ static inline wick_status next_turn(wick_ctx *cx, wick_value *registers, const w
         parameters[1 + i] = turn[3 + i];
         turn[3 + i] = wk_none();
     }
-    return wk_step(cx);
+    return wk_spend(cx, at->work);
 }
 
 static wick_status keep_failure(wick_ctx *cx, wick_status failure, wick_value *out) {
@@ -191,7 +194,7 @@ static bool speaks_for_model(const wk_site *site) {
            strncmp(site->schema->name, checks, strlen(checks)) == 0;
 }
 
-__attribute__((cold, noinline)) static void explain(wick_ctx *cx, const wk_instruction *at) {
+__attribute__((cold, noinline)) static void explain(wick_ctx *cx, const wk_vm_instruction *at) {
     if (at->opcode == WK_RETHROW) return;
     if (at->opcode == WK_RUN_OP && !speaks_for_model(&at->call->site))
         wk_message_prepend(cx, "%s: ", at->call->site.schema->name);
@@ -199,11 +202,11 @@ __attribute__((cold, noinline)) static void explain(wick_ctx *cx, const wk_instr
 }
 
 static wick_status execute(wick_ctx *cx, wk_instance *instance, wk_code *code, wick_value *out) {
-    const wk_instruction *const start = code->instructions.items;
+    const wk_vm_instruction *const start = code->instructions.items;
     wick_value *const registers = code->registers;
     const size_t mark = wk_temporaries_mark(cx);
     wick_status failure = WICK_OK;
-    for (const wk_instruction *at = start, *next;; at = next) {
+    for (const wk_vm_instruction *at = start, *next;; at = next) {
         wick_status st = WICK_OK;
         wick_value *target = registers + at->target;
         bool goes_on = true;

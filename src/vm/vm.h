@@ -12,8 +12,8 @@ typedef struct wk_instance {
     wick_value constants; /* list */
     wick_value packs;     /* the register of packed weights (ops/pack.h) */
     wk_values compiled;   /* boxes; see code.h */
-    /* Raised by whatever assigns attributes unknown to wk_program_seal: the API, and __setstate__.
-     */
+    /* Raised by whatever assigns attributes unknown to wk_program_seal: the API,
+     * and __setstate__. */
     uint64_t edits;
 } wk_instance;
 
@@ -27,6 +27,10 @@ wick_status wk_vm_call(wick_ctx *cx, wk_instance *instance, const wk_function *m
 wick_status wk_vm_compile(wick_ctx *cx, wk_instance *instance, const wk_function *method,
                           wick_value self);
 
+struct wk_compilation;
+/* Gives the graph that would be compiled. The caller ends the compilation, also on failure. */
+wick_status wk_vm_run_passes(wick_ctx *cx, const wk_instance *instance, const wk_function *function,
+                             wick_value self, wk_arena *kept, struct wk_compilation *job);
 /* Adds the listing of the graph that would be compiled, missing operators and all. */
 wick_status wk_vm_listing(wick_ctx *cx, const wk_instance *instance, const wk_function *method,
                           wick_value self, wk_text *text);

@@ -112,9 +112,7 @@ static wick_status read_numbers(wick_ctx *cx, const json_object *meta, const cha
                                 int64_t *out) {
     json_object *numbers;
     WK_CHECK(wk_json_field(cx, meta, key, json_type_array, &numbers));
-    WK_REQUIRE(wk_json_count(numbers) <= WK_MAX_RANK, WICK_EUNSUPPORTED,
-               "a tensor can have at most %d dimensions, not %zu", WK_MAX_RANK,
-               wk_json_count(numbers));
+    WK_CHECK(wk_expect_allowed_rank(cx, wk_json_count(numbers)));
     *count = (int)wk_json_count(numbers);
     for (int i = 0; i < *count; i++)
         WK_CHECK(wk_json_int(cx, wk_json_at(numbers, i), "as_int", &out[i]));
@@ -199,4 +197,15 @@ wick_status wk_export_read_store(wick_ctx *cx, const wk_export_archive *archive,
     wick_status st = read_payloads(cx, archive->zip, folder, root, *out);
     json_object_put(root);
     return st;
+}
+
+wick_status wk_export_read_sample_entry(wick_ctx *cx, const wk_export_archive *archive,
+                                        wick_value *out) {
+    entry_name entry = {"serialized_example_inputs.pt"};
+    if (!archive->is_flat)
+        snprintf(entry.text, sizeof entry.text, "data/sample_inputs/%.*s.pt", archive->model_length,
+                 archive->model);
+    const wk_zip_entry *found = wk_zip_find(archive->zip, entry.text);
+    *out = wk_none();
+    return found && found->size ? load_nested(cx, archive->zip, entry.text, out) : WICK_OK;
 }

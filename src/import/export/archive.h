@@ -26,5 +26,8 @@ typedef enum wk_export_store {
 /* A temporary dict from dotted name to tensor or custom object. */
 wick_status wk_export_read_store(wick_ctx *cx, const wk_export_archive *archive,
                                  wk_export_store store, wick_value *out);
+/* The sample inputs as they were pickled, as a temporary; None if there are none. */
+wick_status wk_export_read_sample_entry(wick_ctx *cx, const wk_export_archive *archive,
+                                        wick_value *out);
 
 #endif

@@ -57,10 +57,6 @@ const wk_type *wk_export_value_type(wk_json_choice argument) {
     return wk_simple_type(WK_TYPE_ANY);
 }
 
-static const wk_type *without_optional(const wk_type *type) {
-    return type && type->kind == WK_TYPE_OPTIONAL ? type->parts[0] : type;
-}
-
 /* Python lets a bool stand for an int, an int for a bool, and either for a float. */
 static bool converts(wk_type_kind from, const wk_type *wanted) {
     return wanted && wanted->kind >= WK_TYPE_BOOL && wanted->kind <= WK_TYPE_FLOAT &&
@@ -111,7 +107,7 @@ static wick_status lower_list(wk_export_scope *scope, wk_json_choice list, const
 wick_status wk_export_lower_argument(wk_export_scope *scope, wk_json_choice argument,
                                      const wk_type *wanted, wk_var **out) {
     wick_ctx *cx = scope->cx;
-    wanted = without_optional(wanted);
+    wanted = wk_without_optional(wanted);
     if (wk_same_text(argument.tag, "as_optional_tensor"))
         WK_CHECK(wk_json_union(cx, argument.value, &argument));
     if (wk_export_is_list(argument)) return lower_list(scope, argument, wanted, out);

@@ -184,7 +184,8 @@ static wick_status find_leaf(parser *p, const wk_leaf **out) {
         WK_CHECK(read_step(p, &key));
         tree = wk_tree_child(tree, key);
     }
-    if (!tree) return unexpected(p);
+    /* A size is read while the inputs are being taken apart, so it may name one not yet there. */
+    if (!tree || !p->call->leaves[tree->leaf].var) return unexpected(p);
     *out = &p->call->leaves[tree->leaf];
     return WICK_OK;
 }

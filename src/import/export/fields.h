@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "format/bytes.h"
 #include "format/json.h"
 #include "value/dtype.h"
 
@@ -16,11 +17,6 @@
     } while (0)
 
 static inline bool wk_same_text(const char *a, const char *b) { return strcmp(a, b) == 0; }
-/* What follows the prefix, or NULL if the text doesn't start with it. */
-static inline const char *wk_after_prefix(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
-
 /* 0 for what is no array. */
 static inline size_t wk_json_count(const json_object *array) {
     return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;

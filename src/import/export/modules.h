@@ -22,8 +22,8 @@ typedef struct wk_module_tree {
     wk_member root, *last;
 } wk_module_tree;
 
-/* Finds the member with that dotted name, or adds it with that value. Both must outlive the tree.
- */
+/* Finds the member with that dotted name, or adds it with that value. Both must outlive
+ * the tree. */
 wick_status wk_module_tree_add(wick_ctx *cx, wk_module_tree *tree, const char *name,
                                wick_value value, wk_member **out);
 /* Makes a class and an object for each module, and sets the import's root. */

@@ -1,6 +1,7 @@
 /* Nodes that call an operator: finding its schema, and binding the inputs to that by name. */
 #include <stdio.h>
 
+#include "base/observer.h"
 #include "import/export/scope.h"
 
 /* "torch.ops.aten.add.Tensor" becomes "aten::add.Tensor", and ".default" goes. */
@@ -38,8 +39,7 @@ static bool is_number(const wk_var *var) {
 /* One number may stand for all those of an `int[2]`. */
 static wick_status repeat_number(wk_export_scope *scope, const wk_param *param, wk_var **argument) {
     wk_vars items;
-    const wk_type *type =
-        param->type->kind == WK_TYPE_OPTIONAL ? param->type->parts[0] : param->type;
+    const wk_type *type = wk_without_optional(param->type);
     WK_CHECK(wk_export_vars(scope, (size_t)param->repeat, &items));
     for (size_t i = 0; i < items.count; i++) items.items[i] = *argument;
     return wk_emit_value(scope->builder, WK_NODE_LIST, items.count, items.items, type, argument);
@@ -204,6 +204,7 @@ wick_status wk_export_lower_operator(wk_export_scope *scope, const wk_export_cal
     wk_node *node;
     WK_CHECK(full_name_of(scope, call->target, &name));
     if (asserts_no_sizes(call, name)) return WICK_OK;
+    if (scope->cx->observer) WK_CHECK(scope->cx->observer->operator_named(scope->cx, name));
     WK_CHECK(wk_schemas_find(scope->cx, scope->builder->schemas, name, &schema));
     if (!schema) return wk_export_lower_missing(scope, call, name);
     WK_CHECK(bind_inputs(scope, call, schema, &arguments));

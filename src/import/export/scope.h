@@ -51,8 +51,8 @@ wick_status wk_export_bind(wk_export_scope *scope, wk_json_choice output, wk_var
 
 /* ---- operators.c ---- */
 
-/* Calls "torch.ops.aten.add.Tensor" or the like with a node's inputs and outputs from `first` on.
- */
+/* Calls "torch.ops.aten.add.Tensor" or the like with a node's inputs and outputs from
+ * `first` on. */
 typedef struct wk_export_call {
     const char *target;
     const json_object *inputs, *outputs;

@@ -107,7 +107,7 @@ wick_status wk_lite_make_instances(wick_ctx *cx, wk_bytecode *model, wk_import *
 /* ---- Attributes that hold an interface ---- */
 
 typedef struct survey {
-    uint64_t class_slots; /* bit (slot % 64): some attribute there has a class for its type */
+    uint64_t class_slots; /* by wk_slot_bit: some attribute there has a class for its type */
     bool may_change_class;
 } survey;
 
@@ -117,7 +117,7 @@ static wick_status note_store(wick_ctx *cx, void *user, const wk_node *node) {
     if (node->kind != WK_NODE_SET_ATTR) return WICK_OK;
     const wk_class *cls = wk_input(node, 0)->type->cls;
     if (!cls) {
-        found->may_change_class |= found->class_slots >> node->index % 64 & 1;
+        found->may_change_class |= (found->class_slots & wk_slot_bit(node->index)) != 0;
     } else if (node->index < cls->attribute_count) {
         const wk_type *type = cls->attributes[node->index].type;
         found->may_change_class |= type->cls && type != wk_input(node, 1)->type;
@@ -142,7 +142,7 @@ wick_status wk_lite_confirm_attribute_classes(wick_ctx *cx, wk_program *program)
     survey found = {0};
     for (const wk_class *cls = program->classes; cls; cls = cls->next)
         for (size_t slot = 0; slot < cls->attribute_count; slot++)
-            if (cls->attributes[slot].type->cls) found.class_slots |= (uint64_t)1 << slot % 64;
+            if (cls->attributes[slot].type->cls) found.class_slots |= wk_slot_bit(slot);
     WK_CHECK(visit_all(cx, program, note_store, &found));
     if (!found.may_change_class) return WICK_OK;
     for (const wk_class *cls = program->classes; cls; cls = cls->next)

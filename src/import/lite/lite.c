@@ -22,7 +22,7 @@ static wick_status declare_method(wick_ctx *cx, wk_program *program, const char 
     return wk_program_add_function(cx, program, cls, dot + 1, strlen(dot + 1), &method);
 }
 
-static wick_status import_flat(wick_ctx *cx, wk_bytecode *model, wk_import *import) {
+wick_status wk_lite_import(wick_ctx *cx, wk_bytecode *model, wk_import *import) {
     wk_program *program = import->program;
     WK_CHECK(wk_check_file_version(cx, model->file_version));
     program->bytecode_version = model->version;
@@ -34,36 +34,4 @@ static wick_status import_flat(wick_ctx *cx, wk_bytecode *model, wk_import *impo
     for (size_t i = 0; i < model->functions.count; i++, function = function->next)
         WK_CHECK(wk_lite_lift(cx, model, model->functions.items[i], import, function));
     return wk_lite_confirm_attribute_classes(cx, program);
-}
-
-wick_status wk_import_lite(wick_ctx *cx, wk_zip *zip, wk_import *import) {
-    wk_bytecode model = {0};
-    import->program->format = wk_format_name(WK_FORMAT_BYTECODE);
-    wick_status st = wk_bytecode_from_zip(cx, zip, WK_PARTS_TO_RUN, &model);
-    if (!st) st = import_flat(cx, &model, import);
-    wk_bytecode_free(cx, &model);
-    return st;
-}
-
-static wick_status import_extra_files(wick_ctx *cx, wick_value entries, wk_import *import) {
-    for (size_t i = 0; !wk_is_none(entries) && i < wk_dict_count(entries); i++) {
-        const char *name = wk_as_string(wk_dict_key(entries, i))->bytes;
-        size_t prefix = strlen(WK_EXTRA_FOLDER);
-        wick_value content;
-        if (strncmp(name, WK_EXTRA_FOLDER, prefix) != 0) continue;
-        const wk_storage *file = wk_as_storage(wk_dict_value(entries, i));
-        WK_CHECK(wk_bytes_new(cx, WICK_BYTES, file->data, file->size, &content));
-        WK_CHECK(wk_dict_put(cx, import->extra_files, name + prefix, content));
-    }
-    return WICK_OK;
-}
-
-wick_status wk_import_flatbuffer(wick_ctx *cx, wick_value file, wk_import *import) {
-    wk_bytecode model = {0};
-    import->program->format = wk_format_name(WK_FORMAT_FLATBUFFER);
-    wick_status st = wk_bytecode_from_flatbuffer(cx, file, &model);
-    if (!st) st = import_extra_files(cx, model.entries, import);
-    if (!st) st = import_flat(cx, &model, import);
-    wk_bytecode_free(cx, &model);
-    return st;
 }

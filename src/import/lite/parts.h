@@ -5,6 +5,9 @@
 #include "format/bytecode.h"
 #include "import/import.h"
 
+/* Makes a program of the flat model, whichever container it came in (lite.c). */
+wick_status wk_lite_import(wick_ctx *cx, wk_bytecode *model, wk_import *import);
+
 /* Finds the class of that name, or adds it. */
 wick_status wk_lite_class(wick_ctx *cx, wk_program *program, wk_class_kind kind, const char *name,
                           size_t length, wk_class **out);

@@ -1,5 +1,5 @@
-/* The tokens of saved TorchScript. The lexer never fails: what it can't read is an invalid token.
- */
+/* The tokens of saved TorchScript. The lexer never fails: what it can't read is an
+ * invalid token. */
 #ifndef WK_LEXER_H
 #define WK_LEXER_H
 
@@ -53,8 +53,8 @@ void wk_lexer_advance(wk_lexer *lexer);
 void wk_lexer_extend_name(wk_lexer *lexer, size_t most_parts);
 /* From the start of a statement, passes over the lines that are indented by more than `indent`. */
 void wk_lexer_skip_block(wk_lexer *lexer, ptrdiff_t indent);
-/* Whether the present word is being declared or assigned, which makes even `inf` or `for` a name.
- */
+/* Whether the present word is being declared or assigned, which makes even `inf` or `for`
+ * a name. */
 bool wk_lexer_at_target(const wk_lexer *lexer);
 /* The present token's line, from its first token on. */
 wk_span wk_lexer_line(const wk_lexer *lexer);

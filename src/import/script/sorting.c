@@ -1,5 +1,5 @@
-/* Sorting objects calls their `__lt__`, which no operator can do, so it is written in TorchScript.
- */
+/* Sorting objects calls their `__lt__`, which no operator can do, so it is written
+ * in TorchScript. */
 #include "import/script/lowering.h"
 
 /* A binary insertion sort, which keeps equal items in their order. */

@@ -63,8 +63,8 @@ done:
     return st;
 }
 
-/* The same, but it leaves the builder and the variables as they were, and gives what was assigned.
- */
+/* The same, but it leaves the builder and the variables as they were, and gives what
+ * was assigned. */
 static wick_status lower_block(wick_ctx *cx, wk_lowering *lowering, wk_block *block,
                                const wk_statement *first, wk_assignments *out) {
     wk_block *outer = lowering->builder.block;

@@ -5,8 +5,8 @@
 /* A union with more members than this is Any, so that a chain of merges stays linear. */
 enum { MOST_UNIFIED_MEMBERS = 16 };
 
-/* Two unions are compared member by member, which is too slow for those with more parts than this.
- */
+/* Two unions are compared member by member, which is too slow for those with more parts
+ * than this. */
 enum { LARGEST_COMPARED_UNION = 256 };
 
 typedef bool type_relation(const wk_type *a, const wk_type *b);

@@ -32,6 +32,9 @@ WK_INLINE void vf_store_part(float *p, vf32 a, size_t n) {
 WK_INLINE vf32 vf_load_half(const uint16_t *p) {
     return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)p));
 }
+WK_INLINE void vf_store_half(uint16_t *p, vf32 a) {
+    _mm_storeu_si128((__m128i *)p, _mm256_cvtps_ph(a, _MM_FROUND_TO_NEAREST_INT));
+}
 WK_INLINE vf32 vf_splat(float x) { return _mm256_set1_ps(x); }
 WK_INLINE vf32 vf_fma(vf32 a, vf32 b, vf32 c) { return _mm256_fmadd_ps(a, b, c); }
 WK_INLINE vf32 vf_min(vf32 a, vf32 b) { return _mm256_min_ps(a, b); }

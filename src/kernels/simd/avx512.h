@@ -22,6 +22,9 @@ WK_INLINE void vf_store_part(float *p, vf32 a, size_t n) {
 WK_INLINE vf32 vf_load_half(const uint16_t *p) {
     return _mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)p));
 }
+WK_INLINE void vf_store_half(uint16_t *p, vf32 a) {
+    _mm256_storeu_si256((__m256i *)p, _mm512_cvtps_ph(a, _MM_FROUND_TO_NEAREST_INT));
+}
 WK_INLINE vf32 vf_splat(float x) { return _mm512_set1_ps(x); }
 WK_INLINE vf32 vf_fma(vf32 a, vf32 b, vf32 c) { return _mm512_fmadd_ps(a, b, c); }
 WK_INLINE vf32 vf_min(vf32 a, vf32 b) { return _mm512_min_ps(a, b); }

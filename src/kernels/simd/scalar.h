@@ -33,4 +33,17 @@ WK_INLINE vf32 vf_load_half(const uint16_t *p) {
     return (vf32)((vf_mask)value | ((half > 0x7fff) & INT32_MIN));
 }
 
+/* Adding 0.5 rounds a small magnitude to the units of a denormal half. */
+WK_INLINE void vf_store_half(uint16_t *p, vf32 a) {
+    typedef uint32_t words __attribute__((vector_size(16)));
+    words bits = (words)a & 0x7fffffff;
+    vf32 size = (vf32)bits;
+    words normal = (bits - (112U << 23) + 0xfff + (bits >> 13 & 1)) >> 13;
+    words tiny = (words)(size + 0.5f) - 0x3f000000,
+          other = 0x7c00 | (~(words)(size <= INFINITY) & 0x200);
+    vf32 finite = vf_select(size < 0x1p-14f, (vf32)tiny, (vf32)normal);
+    words half = (words)vf_select(size < 65536.0f, finite, (vf32)other) | ((words)a >> 16 & 0x8000);
+    for (int lane = 0; lane < VF_LANES; lane++) p[lane] = (uint16_t)half[lane];
+}
+
 #endif

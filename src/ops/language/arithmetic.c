@@ -210,13 +210,7 @@ WK_OP(number_shift_right, "aten::__rshift__.int(int a, int b) -> int") {
 }
 
 WK_OP(number_gcd, "aten::gcd.int(int a, int b) -> int") {
-    uint64_t a = wk_magnitude(arg[0].as.i), b = wk_magnitude(arg[1].as.i);
-    while (b != 0) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return wk_return_value(out, wrapped(a));
+    return wk_return_value(out, wrapped(wk_common_divisor(arg[0].as.i, arg[1].as.i)));
 }
 
 WK_OP(number_factorial, "aten::factorial.int(int a) -> int") {

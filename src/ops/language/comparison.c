@@ -36,7 +36,7 @@ static wick_status order_of_sequences(wick_ctx *cx, wick_value a, wick_value b, 
     for (size_t i = 0; !st && *out == WK_EQUAL && i < WK_MIN(wk_count(a), wk_count(b)); i++) {
         bool same_tuple =
             wk_items(a)[i].tag == WICK_TUPLE && wk_identical(wk_items(a)[i], wk_items(b)[i]);
-        if (!same_tuple) st = wk_order_of(cx, wk_items(a)[i], wk_items(b)[i], out);
+        st = same_tuple ? wk_spend(cx, 1) : wk_order_of(cx, wk_items(a)[i], wk_items(b)[i], out);
     }
     if (*out == WK_EQUAL) *out = ORDER(wk_count(a), wk_count(b));
     wk_ascend(cx);
@@ -44,6 +44,9 @@ static wick_status order_of_sequences(wick_ctx *cx, wick_value a, wick_value b, 
 }
 
 wick_status wk_order_of(wick_ctx *cx, wick_value a, wick_value b, wk_order *out) {
+    enum { WORK_PER_COMPARISON = 16 };
+    WK_CHECK(wk_spend(cx, WORK_PER_COMPARISON +
+                              (a.tag == WICK_STRING ? (int64_t)wk_as_string(a)->length / 8 : 0)));
     if (wk_is_number(a) && wk_is_number(b)) {
         *out = order_of_numbers(a, b);
         return WICK_OK;

@@ -9,16 +9,8 @@ wick_status wk_whole_part(wick_ctx *cx, double number, wick_value *out) {
     return wk_errorf(cx, WICK_EVALUE, "cannot convert float %s to a 64-bit integer", digits);
 }
 
-/* A number itself, or a tensor's only element as a temporary. */
-static wick_status read_number(wick_ctx *cx, wick_value value, wick_value *out) {
-    *out = value;
-    if (value.tag != WICK_TENSOR) return WICK_OK;
-    WK_CHECK(wk_item(cx, wk_as_tensor(value), out));
-    return wk_is_cell(*out) ? wk_temporary(cx, *out) : WICK_OK;
-}
-
 static wick_status read_real(wick_ctx *cx, wick_value value, wick_value *out) {
-    WK_CHECK(read_number(cx, value, out));
+    WK_CHECK(wk_read_number(cx, value, out));
     WK_REQUIRE(out->tag != WICK_COMPLEX || wk_as_complex(*out)->imaginary == 0, WICK_EVALUE,
                WK_NOT_FOR_COMPLEX);
     return WICK_OK;
@@ -31,7 +23,7 @@ static wick_status to_bool(WK_OP_PARAMETERS) {
         WK_REQUIRE(count == 1, WICK_ESHAPE,
                    "the truth of a tensor with %" PRId64 " elements is ambiguous", count);
     }
-    WK_CHECK(read_number(cx, arg[0], &number));
+    WK_CHECK(wk_read_number(cx, arg[0], &number));
     return wk_return_value(out, wk_bool(wk_number_as_complex(number) != 0));
 }
 
@@ -50,7 +42,7 @@ static wick_status to_float(WK_OP_PARAMETERS) {
 
 static wick_status to_complex(WK_OP_PARAMETERS) {
     wick_value number;
-    WK_CHECK(read_number(cx, arg[0], &number));
+    WK_CHECK(wk_read_number(cx, arg[0], &number));
     return wk_return_complex(cx, out, wk_number_as_complex(number));
 }
 
@@ -159,12 +151,8 @@ WK_OP_AS(implicit_complex, "aten::ComplexImplicit(Tensor a) -> complex", convert
 WK_OP_AS(implicit_scalar, "aten::ScalarImplicit(Tensor a) -> Scalar", convert_implicitly);
 
 static wick_status to_tensor(WK_OP_PARAMETERS) {
-    static const wick_dtype dtypes[] = {[WICK_BOOL] = WICK_B8,
-                                        [WICK_INT] = WICK_I64,
-                                        [WICK_FLOAT] = WICK_F64,
-                                        [WICK_COMPLEX] = WICK_C128};
     wk_tensor *tensor;
-    WK_CHECK(wk_scalar_tensor(cx, dtypes[arg[0].tag], arg[0], &tensor));
+    WK_CHECK(wk_scalar_tensor(cx, wk_number_dtype(arg[0]), arg[0], &tensor));
     return wk_return(out, tensor);
 }
 WK_OP_AS(convert_tensor_scalar, "prim::NumToTensor.Scalar(Scalar a) -> Tensor", to_tensor);

@@ -138,16 +138,19 @@ WK_OP(dict_empty, "aten::dict() -> Dict(str, Tensor)") {
     WK_OP_AS(id, "aten::" name key "(Dict(" key ", t)" rest, __VA_ARGS__)
 
 #define DICT_OPS(id, key)                                                                          \
-    DICT_OP(id##_length, key, "len.Dict_", " self) -> int", length_of);                            \
-    DICT_OP(id##_contains, key, "__contains__.", " dict, " key " key) -> bool", contains);         \
-    DICT_OP(id##_item, key, "__getitem__.Dict_", " self, " key " key) -> t(*)", item_at);          \
-    DICT_OP(id##_get, key, "get.", " self, " key " key) -> t(*)?", get);                           \
+    DICT_OP(id##_length, key, "len.Dict_", " self) -> int", length_of, .flags = WK_OP_INDEXES);    \
+    DICT_OP(id##_contains, key, "__contains__.", " dict, " key " key) -> bool", contains,          \
+            .flags = WK_OP_INDEXES);                                                               \
+    DICT_OP(id##_item, key, "__getitem__.Dict_", " self, " key " key) -> t(*)", item_at,           \
+            .flags = WK_OP_INDEXES);                                                               \
+    DICT_OP(id##_get, key, "get.", " self, " key " key) -> t(*)?", get, .flags = WK_OP_INDEXES);   \
     DICT_OP(id##_get_default, key, "get.default_", " self, " key " key, t default_value) -> t(*)", \
-            get_or_default);                                                                       \
+            get_or_default, .flags = WK_OP_INDEXES);                                               \
     DICT_OP(id##_set_item, key, "_set_item.", "(a!) l, " key "(b -> *) idx, t(c -> *) v) -> ()",   \
-            set_item);                                                                             \
+            set_item, .flags = WK_OP_INDEXES);                                                     \
     DICT_OP(id##_set_default, key, "setdefault.",                                                  \
-            "(a!) self, " key "(b -> *) key, t(c -> *) default_value) -> t(*)", set_default);      \
+            "(a!) self, " key "(b -> *) key, t(c -> *) default_value) -> t(*)", set_default,       \
+            .flags = WK_OP_INDEXES);                                                               \
     DICT_OP(id##_delete, key, "Delete.Dict_", "(a!) self, " key " key) -> ()", delete_item);       \
     DICT_OP(id##_pop, key, "pop.Dict_", "(a!) self, " key " key) -> t(*)", pop);                   \
     DICT_OP(id##_pop_default, key, "pop.Dict_default_",                                            \

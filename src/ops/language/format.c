@@ -49,6 +49,8 @@ static void add_object(wick_ctx *cx, wk_text *text, wick_value object) {
 }
 
 void wk_text_script_value(wick_ctx *cx, wk_text *text, wick_value value) {
+    enum { WORK_PER_VALUE = 256 };
+    if (text->status || (text->status = wk_spend(cx, WORK_PER_VALUE))) return;
     switch (value.tag) {
     case WICK_NONE: wk_text_puts(cx, text, "None"); break;
     case WICK_BOOL: wk_text_puts(cx, text, value.as.i ? "True" : "False"); break;

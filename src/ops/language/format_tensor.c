@@ -43,6 +43,7 @@ static void add_scale(wick_ctx *cx, wk_text *text, const number_style *style, co
 static void add_row(wick_ctx *cx, wk_text *text, const number_style *style, const double *numbers,
                     int64_t count) {
     for (int64_t i = 0; i < count; i++) {
+        if (text->status || (text->status = wk_step(cx))) return;
         wk_text_padded_double(cx, text, style->width, style->style, style->precision,
                               numbers[i] / style->scale);
         wk_text_puts(cx, text, i + 1 < count ? " " : "\n");
@@ -77,7 +78,7 @@ static void add_matrix(wick_ctx *cx, wk_text *text, const double *numbers, int64
 /* Each matrix under its indices, of which the first runs fastest. */
 static void add_matrices(wick_ctx *cx, wk_text *text, const wk_tensor *dense) {
     int64_t rows = dense->sizes[dense->rank - 2], columns = dense->sizes[dense->rank - 1];
-    for (int64_t turn = 0; turn < dense->numel / (rows * columns); turn++) {
+    for (int64_t turn = 0; turn < dense->numel / (rows * columns) && !text->status; turn++) {
         const double *numbers = wk_data(dense);
         int64_t rest = turn;
         wk_text_puts(cx, text, turn ? "\n(" : "(");

@@ -59,6 +59,7 @@ static wick_status hash_value(wick_ctx *cx, wick_value value, uint64_t *out) {
         break;
     case WICK_DEVICE: *out = (uint8_t)wk_device_index(value); break;
     case WICK_STRING:
+        WK_CHECK(wk_spend(cx, (int64_t)wk_as_string(value)->length));
         *out = hash_bytes(wk_as_string(value)->bytes, wk_as_string(value)->length);
         break;
     case WICK_TUPLE: return hash_tuple(cx, value, out);

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "ops/numbers.h"
 #include "ops/op.h"
 #include "value/enums.h"
 
@@ -43,9 +44,6 @@ static inline wick_status wk_return_complex(wick_ctx *cx, wick_value *out, doubl
 }
 #define WK_NOT_FOR_COMPLEX "expected an int or a float, not a complex number"
 
-static inline uint64_t wk_magnitude(int64_t number) {
-    return number < 0 ? -(uint64_t)number : (uint64_t)number;
-}
 /* Whether a cast to int64_t is defined. */
 static inline bool wk_fits_int64(double number) { return number >= -0x1p63 && number < 0x1p63; }
 /* Fails if it doesn't fit. */

@@ -47,8 +47,8 @@ static wick_status count_of(WK_OP_PARAMETERS) {
 
 /* ---- Sorting ---- */
 
-/* Merges from[start:middle] and from[middle:end]. An item passes another if its order is `ahead`.
- */
+/* Merges from[start:middle] and from[middle:end]. An item passes another if its order
+ * is `ahead`. */
 static wick_status merge(wick_ctx *cx, const wick_value *from, size_t start, size_t middle,
                          size_t end, wk_order ahead, wick_value *to) {
     for (size_t left = start, right = middle, at = start; at < end; at++) {

@@ -53,8 +53,8 @@ void wk_list_reverse(wick_value list) {
 static wick_status length_of(WK_OP_PARAMETERS) {
     return wk_return_value(out, wk_int((int64_t)wk_count(arg[0])));
 }
-WK_OP_AS(list_length, "aten::len.t(t[] a) -> int", length_of);
-WK_OP_AS(list_length_any, "aten::len.any(Any[] a) -> int", length_of);
+WK_OP_AS(list_length, "aten::len.t(t[] a) -> int", length_of, .flags = WK_OP_INDEXES);
+WK_OP_AS(list_length_any, "aten::len.any(Any[] a) -> int", length_of, .flags = WK_OP_INDEXES);
 
 static wick_status place_of(wick_ctx *cx, const wick_value *arg, size_t *out) {
     const char *what = arg[0].tag == WICK_TUPLE ? "tuple" : "list";
@@ -66,10 +66,12 @@ static wick_status item_at(WK_OP_PARAMETERS) {
     WK_CHECK(place_of(cx, arg, &at));
     return wk_return_value(out, wk_items(arg[0])[at]);
 }
-WK_OP_AS(list_item, "aten::__getitem__.t(t[](a) list, int idx) -> t(*)", item_at);
-WK_OP_AS(list_select, "aten::select.t(t[](a) list, int idx) -> t(*)", item_at);
+WK_OP_AS(list_item, "aten::__getitem__.t(t[](a) list, int idx) -> t(*)", item_at,
+         .flags = WK_OP_INDEXES);
+WK_OP_AS(list_select, "aten::select.t(t[](a) list, int idx) -> t(*)", item_at,
+         .flags = WK_OP_INDEXES);
 
-WK_OP(tuple_item, "prim::TupleIndex(Any tup, int i) -> Any") {
+WK_OP_WITH(tuple_item, "prim::TupleIndex(Any tup, int i) -> Any", WK_OP_INDEXES) {
     WK_REQUIRE(arg[0].tag == WICK_TUPLE, WICK_ETYPE, "expected a tuple, not %s",
                wk_kind_name(arg[0]));
     return item_at(cx, site, arg, out);
@@ -77,14 +79,15 @@ WK_OP(tuple_item, "prim::TupleIndex(Any tup, int i) -> Any") {
 
 /* ---- Changing ---- */
 
-WK_OP(list_set_item, "aten::_set_item.t(t[](a!) l, int idx, t(b -> *) el) -> t[](a!)") {
+WK_OP_WITH(list_set_item, "aten::_set_item.t(t[](a!) l, int idx, t(b -> *) el) -> t[](a!)",
+           WK_OP_INDEXES) {
     size_t at;
     WK_CHECK(place_of(cx, arg, &at));
     wk_assign(cx, &wk_items(arg[0])[at], arg[2]);
     return wk_return_value(out, arg[0]);
 }
 
-WK_OP(list_append, "aten::append.t(t[](a!) self, t(c -> *) el) -> t[](a!)") {
+WK_OP_WITH(list_append, "aten::append.t(t[](a!) self, t(c -> *) el) -> t[](a!)", WK_OP_INDEXES) {
     WK_CHECK(wk_list_append(cx, arg[0], arg[1]));
     return wk_return_value(out, arg[0]);
 }
@@ -139,6 +142,7 @@ static wick_status repeat(wick_ctx *cx, wick_value list, int64_t times) {
     WK_REQUIRE(wk_checked_mul(period, WK_MAX(times, 0), &count), WICK_ENOMEM,
                "%zu item%s, %" PRId64 " times over, is too long a list", period, wk_plural(period),
                times);
+    WK_CHECK(wk_spend_about(cx, (double)count));
     WK_CHECK(wk_seq_resize(cx, list, count));
     for (size_t i = period; i < count; i++)
         wk_items(list)[i] = wk_retain(wk_items(list)[i - period]);

@@ -4,10 +4,9 @@
 #include <math.h>
 
 #include "ops/language/language.h"
+#include "ops/math/gamma.h"
 
 #undef complex /* here it is a word in schemas */
-
-#define PI 3.14159265358979323846
 
 typedef struct unary_function {
     double (*of_real)(double);
@@ -57,17 +56,10 @@ static wick_status apply_binary(WK_OP_PARAMETERS) {
     WK_SCALAR_PAIR_OP(number_##id, "aten::" #id scalar_overload, "float", apply_binary,            \
                       .data = &id##_function)
 
-static double to_degrees(double radians) { return radians * (180 / PI); }
-static double to_radians(double degrees) { return degrees * (PI / 180); }
+static double to_degrees(double radians) { return radians * (180 / WK_PI); }
+static double to_radians(double degrees) { return degrees * (WK_PI / 180); }
 static double round_to_even(double x) { return copysign(isinf(x) ? x : x - remainder(x, 1), x); }
 static double _Complex complex_log10(double _Complex z) { return clog(z) / log(10); }
-
-/* lgamma writes a global, which its twin in every C library that wick runs on doesn't. */
-double lgamma_r(double, int *); /* NOLINT(readability-redundant-declaration) */
-static double log_gamma(double x) {
-    int sign;
-    return lgamma_r(x, &sign);
-}
 
 COMPLEX_FUNCTION(exp, cexp);
 COMPLEX_FUNCTION(log, clog);
@@ -90,7 +82,7 @@ REAL_FUNCTION(log1p, log1p);
 REAL_FUNCTION(erf, erf);
 REAL_FUNCTION(erfc, erfc);
 REAL_FUNCTION(gamma, tgamma);
-REAL_FUNCTION(lgamma, log_gamma);
+REAL_FUNCTION(lgamma, wk_log_gamma);
 REAL_FUNCTION(fabs, fabs);
 REAL_FUNCTION(degrees, to_degrees);
 REAL_FUNCTION(radians, to_radians);

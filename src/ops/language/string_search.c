@@ -1,4 +1,6 @@
 /* Strings: searching, stripping, splitting and replacing. */
+#include <limits.h>
+
 #include "ops/language/language.h"
 
 typedef struct span {
@@ -7,6 +9,7 @@ typedef struct span {
 } span;
 
 enum { FROM_LEFT = 1, FROM_RIGHT = 2, MUST_FIND = 4 };
+enum { WORK_PER_ATTEMPT = 8, BYTES_PER_WORK = 16 };
 #define NOT_FOUND SIZE_MAX
 
 /* PyTorch lists these in UTF-8 and then matches single bytes, so the last five split characters. */
@@ -24,14 +27,15 @@ static wick_status return_span(wick_ctx *cx, span text, wick_value *out) {
     return wk_string_new(cx, text.bytes, text.length, out);
 }
 
-static size_t search(span text, span sought, int side) {
-    if (sought.length > text.length) return NOT_FOUND;
-    size_t last = text.length - sought.length;
-    for (size_t turn = 0; turn <= last; turn++) {
-        size_t at = side & FROM_RIGHT ? last - turn : turn;
-        if (memcmp(text.bytes + at, sought.bytes, sought.length) == 0) return at;
+static wick_status search(wick_ctx *cx, span text, span sought, int side, size_t *out) {
+    for (size_t turn = 0; turn + sought.length <= text.length; turn++) {
+        *out = side & FROM_RIGHT ? text.length - sought.length - turn : turn;
+        if (sought.length && text.bytes[*out] != sought.bytes[0]) continue;
+        WK_CHECK(wk_spend(cx, WORK_PER_ATTEMPT + (int64_t)sought.length / BYTES_PER_WORK));
+        if (memcmp(text.bytes + *out, sought.bytes, sought.length) == 0) return WICK_OK;
     }
-    return NOT_FOUND;
+    *out = NOT_FOUND;
+    return WICK_OK;
 }
 
 static size_t clamped(int64_t position, size_t length) {
@@ -50,7 +54,8 @@ static span window_of(const wick_value *arg, bool open_if_reversed) {
 
 static wick_status find(WK_OP_PARAMETERS) {
     span window = window_of(arg, false);
-    size_t at = search(window, span_of(arg[1]), site->op->variant);
+    size_t at;
+    WK_CHECK(search(cx, window, span_of(arg[1]), site->op->variant, &at));
     if (at != NOT_FOUND)
         return wk_return_value(out, wk_int(window.bytes + at - span_of(arg[0]).bytes));
     WK_REQUIRE(!(site->op->variant & MUST_FIND), WICK_EVALUE, "ValueError: substring not found");
@@ -72,8 +77,9 @@ static wick_status count_matches(WK_OP_PARAMETERS) {
     span rest = from(text, (size_t)(window.bytes - text.bytes));
     if (sought.length == 0) return wk_return_value(out, wk_int((int64_t)window.length + 1));
     int64_t count = 0;
-    for (size_t at; (at = search(rest, sought, FROM_LEFT)) != NOT_FOUND; count++) {
-        if (rest.bytes + at >= window.bytes + window.length) break;
+    for (size_t at;; count++) {
+        WK_CHECK(search(cx, rest, sought, FROM_LEFT, &at));
+        if (at == NOT_FOUND || rest.bytes + at >= window.bytes + window.length) break;
         rest = from(rest, at + sought.length);
     }
     return wk_return_value(out, wk_int(count));
@@ -93,10 +99,12 @@ SEARCHING_OP(count, "count", "int", count_matches, FROM_LEFT);
 
 static wick_status strip(WK_OP_PARAMETERS) {
     span text = span_of(arg[0]), set = span_of(arg[1]);
-    while (site->op->variant & FROM_LEFT && text.length && is_among(text.bytes[0], set))
+    bool in_set[UCHAR_MAX + 1] = {false};
+    for (size_t i = 0; i < set.length; i++) in_set[(unsigned char)set.bytes[i]] = true;
+    while (site->op->variant & FROM_LEFT && text.length && in_set[(unsigned char)text.bytes[0]])
         text = from(text, 1);
     while (site->op->variant & FROM_RIGHT && text.length &&
-           is_among(text.bytes[text.length - 1], set))
+           in_set[(unsigned char)text.bytes[text.length - 1]])
         text.length--;
     return return_span(cx, text, out);
 }
@@ -110,7 +118,8 @@ STRIPPING_OP(rstrip, FROM_RIGHT);
 
 static wick_status partition(WK_OP_PARAMETERS) {
     span text = span_of(arg[0]), separator = span_of(arg[1]);
-    size_t at = search(text, separator, site->op->variant);
+    size_t at;
+    WK_CHECK(search(cx, text, separator, site->op->variant, &at));
     if (at == NOT_FOUND) {
         at = site->op->variant == FROM_LEFT ? text.length : 0;
         separator.length = 0;
@@ -130,8 +139,9 @@ WK_OP(string_replace, "aten::replace(str self, str old, str new, int max=-1) -> 
     wk_text text = {0};
     for (int64_t done = 0; done != arg[3].as.i && !text.status; done++) {
         size_t skipped = old.length == 0 && done > 0; /* an empty string matches between bytes */
-        size_t at = skipped > rest.length ? NOT_FOUND : search(rest, old, FROM_LEFT);
-        if (at == NOT_FOUND) break;
+        size_t at = NOT_FOUND;
+        if (skipped <= rest.length) text.status = search(cx, rest, old, FROM_LEFT, &at);
+        if (text.status || at == NOT_FOUND) break;
         wk_text_add(cx, &text, rest.bytes, at + skipped);
         wk_text_add(cx, &text, replacement.bytes, replacement.length);
         rest = from(rest, at + skipped + old.length);
@@ -176,7 +186,8 @@ static wick_status split(WK_OP_PARAMETERS) {
     span separator = span_of(arg[1]);
     WK_REQUIRE(separator.length > 0, WICK_EVALUE, "ValueError: empty separator");
     for (int64_t done = 0; done != arg[2].as.i; done++) {
-        size_t at = search(rest, separator, site->op->variant);
+        size_t at;
+        WK_CHECK(search(cx, rest, separator, site->op->variant, &at));
         if (at == NOT_FOUND) break;
         span left = before(rest, at), right = from(rest, at + separator.length);
         WK_CHECK(add_piece(cx, *out, backwards ? right : left));

@@ -8,7 +8,7 @@ static wick_status blank_string(wick_ctx *cx, size_t length, wick_value *out, ch
     return WICK_OK;
 }
 
-WK_OP(string_length, "aten::len.str(str s) -> int") {
+WK_OP_WITH(string_length, "aten::len.str(str s) -> int", WK_OP_INDEXES) {
     return wk_return_value(out, wk_int((int64_t)wk_as_string(arg[0])->length));
 }
 
@@ -18,8 +18,10 @@ static wick_status character_at(WK_OP_PARAMETERS) {
     WK_CHECK(wk_sequence_index(cx, "string", arg[1].as.i, string->length, &at));
     return wk_string_new(cx, string->bytes + at, 1, out);
 }
-WK_OP_AS(string_item, "aten::__getitem__.str(str s, int index) -> str", character_at);
-WK_OP_AS(string_index_item, "prim::StringIndex(str string, int index) -> str", character_at);
+WK_OP_AS(string_item, "aten::__getitem__.str(str s, int index) -> str", character_at,
+         .flags = WK_OP_INDEXES);
+WK_OP_AS(string_index_item, "prim::StringIndex(str string, int index) -> str", character_at,
+         .flags = WK_OP_INDEXES);
 
 WK_OP(string_slice,
       "aten::slice.str(str string, int? start=None, int? end=None, int step=1) -> str") {

@@ -20,9 +20,7 @@ typedef struct layer {
 
 static wick_status check_layer(wick_ctx *cx, layer *l) {
     const wk_tensor *const *parameters = l->norm.parameters;
-    WK_REQUIRE(l->input->rank >= 2, WICK_ESHAPE,
-               "expected an input of at least 2 dimensions, but its shape is %s",
-               wk_shape(l->input).text);
+    WK_CHECK(wk_check_least_rank(cx, l->input, 2));
     WK_REQUIRE(!parameters[WK_NORM_MEAN] == !parameters[WK_NORM_VARIANCE] &&
                    (l->training || parameters[WK_NORM_MEAN]),
                WICK_EVALUE, "expected both running_mean and running_var, or in training neither");
@@ -103,8 +101,8 @@ static wick_status apply_factors(wick_ctx *cx, const layer *l, const void *facto
                  wk_data(dense),
                  wk_data(result)};
     if (input->numel)
-        wk_share_items(cx, (size_t)input->numel / s.rows.length, (double)s.rows.length / 2 + 20,
-                       scale_rows, &s);
+        WK_CHECK(wk_share_items(cx, (size_t)input->numel / s.rows.length,
+                                (double)s.rows.length / 2 + 20, scale_rows, &s));
     return wk_in_dtype(cx, result, input->dtype, out);
 }
 
@@ -195,7 +193,7 @@ static wick_status normalize(wick_ctx *cx, wk_site *site, const layer *l, size_t
     statistics s = {0};
     wk_tensor *result;
     WK_CHECK(l->training ? train(cx, l, (int64_t)count, &s, &result)
-                         : infer(cx, site, 0, l, &result));
+                         : wk_batch_norm_apply(cx, site, 0, &l->norm, l->input, &result));
     wk_return(out, result);
     if (site->schema->result_count == 1) return WICK_OK;
     if (!l->training) {

@@ -1,6 +1,8 @@
 /* The convolution operators: their arguments, their checks and the layout of their results. */
 #include "ops/layers/convolution.h"
 
+#include "base/selection.h"
+
 wick_status wk_convolution_read(wick_ctx *cx, wick_value stride, wick_value padding,
                                 wick_value dilation, wk_convolution *layer) {
     WK_CHECK(wk_read_repeated(cx, stride, "stride", layer->rank, layer->stride));
@@ -106,8 +108,12 @@ static wk_convolver *choose_way(wick_ctx *cx, const wk_convolving *task) {
     const wk_convolution *layer = task->layer;
     if (layer->transposed) return wk_convolve_transposed;
     if (task->result->dtype != WICK_F32 || layer->rank == 3) return wk_convolve_by_product;
-    if (wk_is_depthwise(layer)) return wk_convolve_depthwise;
-    return wk_winograd_suits(cx, task) ? wk_convolve_by_winograd : wk_convolve_by_product;
+    /* The depthwise kernel takes a whole line at once, and so can't be stopped within one. */
+    double line_work = (double)task->window.axes[WK_X].output * (double)layer->weight->numel;
+    if (wk_is_depthwise(layer) && line_work < 32.0 * WK_WORK_PER_SLICE)
+        return wk_convolve_depthwise;
+    wk_convolver *winograd = WK_IF_KEPT(PLANES, wk_convolve_by_winograd);
+    return winograd && wk_winograd_suits(cx, task) ? winograd : wk_convolve_by_product;
 }
 
 static wick_status gather_operands(wick_ctx *cx, wk_site *site, const wk_tensor *input,

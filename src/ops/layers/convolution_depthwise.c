@@ -48,7 +48,7 @@ wick_status wk_convolve_depthwise(wick_ctx *cx, wk_site *site, const wk_convolvi
     WK_CHECK(wk_pack(cx, site, WK_SLOT_FILTERS, &request, &weights));
     d.weights = weights;
     depthwise_rows rows = {wk_depthwise_f32[cx->isa], d, wk_data(task->result)};
-    wk_share_items(cx, (size_t)(task->input->sizes[0] * d.y.output),
-                   (double)d.x.output * (double)layer->weight->numel / 4, filter_rows, &rows);
-    return WICK_OK;
+    return wk_share_items(cx, (size_t)(task->input->sizes[0] * d.y.output),
+                          (double)d.x.output * (double)layer->weight->numel / 4, filter_rows,
+                          &rows);
 }

@@ -178,6 +178,5 @@ wick_status wk_convolve_by_product(wick_ctx *cx, wk_site *site, const wk_convolv
         WK_CHECK(wk_scratch(cx, wk_threads_for(cx, items, cycles) * b.block_rows,
                             factor.depth * size, &b.scratch));
     }
-    wk_share_items(cx, items, cycles, multiply_blocks, &b);
-    return WICK_OK;
+    return wk_share_items(cx, items, cycles, multiply_blocks, &b);
 }

@@ -65,8 +65,8 @@ static wick_status packed_runs(wick_ctx *cx, wk_site *site, const wk_convolving 
 }
 
 /* Adds what one line of the input gives to one line of the canvas, by one line of the kernel. */
-static void spread_line(wick_ctx *cx, const wk_axis *x, const runs *r, const char *input,
-                        const char *packed, char *canvas) {
+static wick_status spread_line(wick_ctx *cx, const wk_axis *x, const runs *r, const char *input,
+                               const char *packed, char *canvas) {
     size_t size = wk_dtype_size(r->factor.dtype), pixel = r->groups * r->outputs;
     wk_product p = {.dtype = r->factor.dtype,
                     .rows = (size_t)x->input,
@@ -81,13 +81,15 @@ static void spread_line(wick_ctx *cx, const wk_axis *x, const runs *r, const cha
             p.columns = WK_MIN(r->length, r->width - first) * r->outputs;
             p.packed = packed + (group * r->lines * r->per_line + run) * r->size;
             p.c = canvas + (first * (size_t)x->dilation * pixel + group * r->outputs) * size;
-            wk_product_run(cx, &p);
+            WK_CHECK(wk_product_run(cx, &p));
         }
     }
+    return WICK_OK;
 }
 
-static void spread(wick_ctx *cx, const wk_convolving *task, const runs *r, const char *packed,
-                   wk_tensor *canvas) {
+static wick_status spread(wick_ctx *cx, const wk_convolving *task, const runs *r,
+                          const char *packed, wk_tensor *canvas) {
+    enum { WORK_PER_TAP = 32 };
     const wk_axis *z = &task->window.axes[WK_Z], *y = z + 1, *x = y + 1;
     size_t size = wk_dtype_size(canvas->dtype);
     size_t input_line = (size_t)(x->input * task->input->sizes[1]) * size;
@@ -97,15 +99,18 @@ static void spread(wick_ctx *cx, const wk_convolving *task, const runs *r, const
         for (int64_t tap = 0; tap < (int64_t)r->lines; tap++) {
             int64_t deep = line / y->input % z->input * z->stride + tap / y->kernel * z->dilation;
             int64_t down = line % y->input * y->stride + tap % y->kernel * y->dilation;
+            WK_CHECK(wk_spend(cx, WORK_PER_TAP));
             deep -= z->padding;
             down -= y->padding;
             if (deep < 0 || deep >= z->output || down < 0 || down >= y->output) continue;
             size_t target = (size_t)((image * z->output + deep) * y->output + down);
-            spread_line(cx, x, r, (const char *)wk_data(task->input) + (size_t)line * input_line,
-                        packed + (size_t)tap * r->per_line * r->size,
-                        (char *)wk_data(canvas) + target * canvas_line);
+            WK_CHECK(spread_line(cx, x, r,
+                                 (const char *)wk_data(task->input) + (size_t)line * input_line,
+                                 packed + (size_t)tap * r->per_line * r->size,
+                                 (char *)wk_data(canvas) + target * canvas_line));
         }
     }
+    return WICK_OK;
 }
 
 /* The result with the padding still at the ends of its lines, and the bias in every pixel. */
@@ -136,7 +141,7 @@ wick_status wk_convolve_transposed(wick_ctx *cx, wk_site *site, const wk_convolv
     runs r;
     WK_CHECK(packed_runs(cx, site, task, &r, &packed));
     WK_CHECK(start_canvas(cx, task, &canvas));
-    spread(cx, task, &r, packed, canvas);
+    WK_CHECK(spread(cx, task, &r, packed, canvas));
     size_t pixel = (size_t)result->sizes[1] * wk_dtype_size(result->dtype);
     size_t kept = (size_t)x->output * pixel, margin = (size_t)x->padding * pixel;
     size_t lines = (size_t)(result->numel / result->sizes[1] / x->output);

@@ -1,5 +1,6 @@
 /* A convolution's weight and bias as its kernels take them: dequantized, and with a batch norm
  * folded in. Both happen while packing, so neither keeps another copy of the weight. */
+#include "base/selection.h"
 #include "ops/layers/convolution.h"
 #include "ops/quantized/affine.h"
 
@@ -47,7 +48,8 @@ wick_status wk_read_filters(wick_ctx *cx, const wk_convolving *task, wk_tensor *
     float *factors = NULL;
     if (task->layer->norm) WK_CHECK(norm_factors(cx, task->layer, &factors));
     *scales = factors;
-    if (wk_is_seq(weight->quantizer)) return dequantize(cx, weight, filters);
+    if (wk_is_seq(weight->quantizer))
+        return WK_CALL_IF_KEPT(QUANTIZED, dequantize, cx, weight, filters);
     return wk_dense(cx, weight, task->result->dtype, filters);
 }
 

@@ -172,6 +172,5 @@ wick_status wk_convolve_by_winograd(wick_ctx *cx, wk_site *site, const wk_convol
     size_t matrices = wk_threads_for(cx, items, cycles) * WK_TILE_POINTS;
     WK_CHECK(wk_scratch(cx, matrices, b.points_stride * sizeof(float), &b.points));
     WK_CHECK(wk_scratch(cx, matrices, b.products_stride * sizeof(float), &b.products));
-    wk_share_items(cx, items, cycles, convolve_blocks, &b);
-    return WICK_OK;
+    return wk_share_items(cx, items, cycles, convolve_blocks, &b);
 }

@@ -5,6 +5,7 @@
 #include "ops/math/order.h"
 
 enum { LEFT, TOP, RIGHT, BOTTOM, CORNERS };
+enum { WORK_PER_SAMPLE = 8 }; /* or for each pair of boxes */
 
 static wick_status read_boxes(wick_ctx *cx, const wk_tensor *boxes, int64_t width,
                               const double **out) {
@@ -38,7 +39,7 @@ static wick_status rank_scores(wick_ctx *cx, const wk_tensor *scores, wk_tensor 
     WK_CHECK(wk_ranked_buffer(cx, count, &items));
     WK_CHECK(wk_empty(cx, WICK_I64, 1, scores->sizes, out));
     for (size_t i = 0; i < count; i++) items[i] = (wk_ranked){~keys[i], (int64_t)i};
-    wk_sort_ranked(items, items + count, count);
+    WK_CHECK(wk_sort_ranked(cx, items, items + count, count));
     for (size_t i = 0; i < count; i++) ((int64_t *)wk_data(*out))[i] = items[i].position;
     return WICK_OK;
 }
@@ -54,6 +55,7 @@ WK_OP(nms, "torchvision::nms(Tensor dets, Tensor scores, float iou_threshold) ->
     int64_t *order = wk_data(ranked), kept = 0;
     for (int64_t i = 0; i < ranked->numel; i++) {
         int64_t k = 0;
+        WK_CHECK(wk_spend(cx, kept * WORK_PER_SAMPLE));
         while (k < kept && !(overlap(dets->dtype, boxes + order[k] * CORNERS,
                                      boxes + order[i] * CORNERS) > arg[2].as.f))
             k++;
@@ -110,6 +112,7 @@ static wick_status weigh_side(wick_ctx *cx, const aligner *a, const double *box,
     WK_CHECK(WK_SCRATCH(cx, bins, &s->end));
     s->weights = wk_data(weights);
     for (size_t bin = 0; bin < bins; bin++) {
+        WK_CHECK(wk_spend_about(cx, fmax(samples, 0) * WORK_PER_SAMPLE));
         s->first[bin] = pixels;
         s->end[bin] = 0;
         for (int i = 0; i < samples && pixels; i++)
@@ -119,16 +122,20 @@ static wick_status weigh_side(wick_ctx *cx, const aligner *a, const double *box,
     return WICK_OK;
 }
 
-static double pool_bin(const wk_tensor *input, size_t plane, const side *sides, size_t down,
-                       size_t across) {
+static wick_status pool_bin(wick_ctx *cx, const wk_tensor *input, size_t plane, const side *sides,
+                            size_t down, size_t across, double *out) {
     size_t height = (size_t)input->sizes[2], width = (size_t)input->sizes[3];
     const void *pixels = wk_data(input);
     double sum = 0;
-    for (size_t y = sides[0].first[down]; y < sides[0].end[down]; y++)
-        for (size_t x = sides[1].first[across]; x < sides[1].end[across]; x++)
+    for (size_t y = sides[0].first[down]; y < sides[0].end[down]; y++) {
+        size_t first = sides[1].first[across], end = WK_MAX(sides[1].end[across], first);
+        WK_CHECK(wk_spend(cx, WORK_PER_SAMPLE + (int64_t)(end - first)));
+        for (size_t x = first; x < end; x++)
             sum += sides[0].weights[down * height + y] * sides[1].weights[across * width + x] *
                    wk_real_at(pixels, input->dtype, (plane * height + y) * width + x);
-    return sum;
+    }
+    *out = sum;
+    return WICK_OK;
 }
 
 /* A region is the number of its image, and then its corners. */
@@ -141,10 +148,12 @@ static wick_status pool_region(wick_ctx *cx, const aligner *a, const double *reg
         WK_CHECK(weigh_side(cx, a, region + 1, axis, &sides[axis]));
     for (size_t channel = 0; channel < channels; channel++)
         for (size_t down = 0; down < (size_t)a->bins[0]; down++)
-            for (size_t across = 0; across < (size_t)a->bins[1]; across++)
-                wk_set_real(out, a->input->dtype, at++,
-                            pool_bin(a->input, (size_t)region[0] * channels + channel, sides, down,
-                                     across));
+            for (size_t across = 0; across < (size_t)a->bins[1]; across++) {
+                double mean;
+                WK_CHECK(pool_bin(cx, a->input, (size_t)region[0] * channels + channel, sides, down,
+                                  across, &mean));
+                wk_set_real(out, a->input->dtype, at++, mean);
+            }
     return WICK_OK;
 }
 

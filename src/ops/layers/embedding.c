@@ -1,26 +1,13 @@
 #include <string.h>
 
-#include "ops/layers/support.h"
+#include "ops/layers/embedding_indices.h"
 #include "ops/math/math.h"
-
-static wick_status read_indices(wick_ctx *cx, const wk_tensor *tensor, const char *name,
-                                const int64_t **out) {
-    WK_REQUIRE(tensor->dtype == WICK_I64 || tensor->dtype == WICK_I32, WICK_ETYPE,
-               "expected %s to be int64 or int32, but it is %s", name,
-               wk_dtype_name(tensor->dtype));
-    return wk_dense_data(cx, tensor, WICK_I64, out);
-}
 
 /* Checks that each is a row of `weight`. */
 static wick_status read_rows(wick_ctx *cx, const wk_tensor *weight, const wk_tensor *indices,
                              const int64_t **out) {
     WK_CHECK(wk_expect_rank(cx, weight, "weight", 2));
-    WK_CHECK(read_indices(cx, indices, "indices", out));
-    for (int64_t i = 0; i < indices->numel; i++)
-        WK_REQUIRE((uint64_t)(*out)[i] < (uint64_t)weight->sizes[0], WICK_EVALUE,
-                   "index %" PRId64 " is out of range for an embedding of %" PRId64 " rows",
-                   (*out)[i], weight->sizes[0]);
-    return WICK_OK;
+    return wk_read_row_numbers(cx, indices, weight->sizes[0], out);
 }
 
 /* Copies one row of the table, which is never made dense as a whole: it may be very large. */
@@ -59,6 +46,7 @@ WK_OP(embedding_renorm_in_place,
     for (int64_t i = 0; i < indices->numel; i++, wk_temporaries_release(cx, mark)) {
         wk_tensor *row, *norm, *scaled;
         wick_value length;
+        WK_CHECK(wk_spend(cx, WK_WORK_PER_STEP + weight->sizes[1]));
         WK_CHECK(wk_select(cx, weight, 0, rows[i], &row));
         WK_CHECK(wk_vector_norm(cx, row, arg[3].as.f, WK_ALL_AXES, false, &norm));
         WK_CHECK(wk_item(cx, norm, &length));
@@ -84,7 +72,7 @@ typedef struct bags {
     double *row;                 /* room for one */
 } bags;
 
-static void fill_bag(const bags *b, int64_t bag) {
+static wick_status fill_bag(wick_ctx *cx, const bags *b, int64_t bag) {
     int64_t width = b->weight->sizes[1], size = 0;
     int64_t end = bag + 1 < b->count ? b->offsets[bag + 1] : b->index_count;
     double *values = (double *)wk_data(b->results[VALUES]) + bag * width;
@@ -93,6 +81,7 @@ static void fill_bag(const bags *b, int64_t bag) {
         if (b->results[BAG_OF_INDEX]->numel)
             ((int64_t *)wk_data(b->results[BAG_OF_INDEX]))[i] = bag;
         if (b->rows[i] == b->skipped_row) continue;
+        WK_CHECK(wk_spend(cx, width));
         load_row(b->weight, b->rows[i], WICK_F64, b->row);
         for (int64_t k = 0; k < width; k++) {
             if (b->mode != MAXIMUM) {
@@ -105,19 +94,9 @@ static void fill_bag(const bags *b, int64_t bag) {
         size++;
     }
     if (b->mode != SUM) ((int64_t *)wk_data(b->results[BAG_SIZES]))[bag] = size;
-    if (b->mode != MEAN) return;
+    if (b->mode != MEAN) return WICK_OK;
     sources[bag] = size;
     for (int64_t k = 0; size && k < width; k++) values[k] /= (double)size;
-}
-
-static wick_status check_offsets(wick_ctx *cx, const bags *b, int64_t count) {
-    for (int64_t i = 0; i < count; i++)
-        WK_REQUIRE(b->offsets[i] >= (i ? b->offsets[i - 1] : 0) &&
-                       b->offsets[i] <= (i ? b->index_count : 0),
-                   WICK_EVALUE,
-                   "offsets must start at 0 and rise to at most %" PRId64 ", but number %" PRId64
-                   " is %" PRId64,
-                   b->index_count, i, b->offsets[i]);
     return WICK_OK;
 }
 
@@ -127,13 +106,9 @@ static wick_status read_bags(wick_ctx *cx, const wick_value *arg, bags *b) {
     if (!wk_dtype_is_floating(b->weight->dtype)) return wk_bad_dtype(cx, b->weight->dtype);
     WK_REQUIRE(b->mode >= SUM && b->mode <= MAXIMUM, WICK_EVALUE,
                "mode must be 0 (sum), 1 (mean) or 2 (max), but is %" PRId64, b->mode);
-    WK_CHECK(wk_expect_rank(cx, offsets, "offsets", 1));
     WK_CHECK(read_rows(cx, b->weight, indices, &b->rows));
-    WK_CHECK(read_indices(cx, offsets, "offsets", &b->offsets));
     b->index_count = indices->numel;
-    b->count = offsets->numel - arg[7].as.i;
-    WK_REQUIRE(b->count >= 0, WICK_ESHAPE, "include_last_offset needs at least one offset");
-    WK_CHECK(check_offsets(cx, b, offsets->numel));
+    WK_CHECK(wk_read_bag_offsets(cx, offsets, b->index_count, arg[7].as.i, &b->offsets, &b->count));
     if (factors) {
         WK_REQUIRE(b->mode == SUM, WICK_EVALUE, "per_sample_weights need the mode 'sum'");
         WK_CHECK(wk_expect_dtype(cx, factors, "per_sample_weights", b->weight->dtype));
@@ -179,7 +154,7 @@ static wick_status embedding_bag(WK_OP_PARAMETERS) {
     WK_CHECK(wk_zeros(cx, WICK_I64, 1, sizes, &b.results[BAG_SIZES]));
     WK_CHECK(wk_zeros(cx, WICK_I64, b.mode == MAXIMUM ? 2 : 1, sizes, &b.results[ROW_OF_MAXIMUM]));
     WK_CHECK(WK_SCRATCH(cx, (size_t)sizes[1], &b.row));
-    for (int64_t bag = 0; bag < b.count; bag++) fill_bag(&b, bag);
+    for (int64_t bag = 0; bag < b.count; bag++) WK_CHECK(fill_bag(cx, &b, bag));
     wick_dtype index_dtype;
     WK_CHECK(
         wk_promote(cx, wk_as_tensor(arg[1])->dtype, wk_as_tensor(arg[2])->dtype, &index_dtype));

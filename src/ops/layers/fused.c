@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/selection.h"
 #include "ops/forms.h"
 #include "ops/layers/convolution.h"
 #include "ops/layers/matmul.h"
@@ -82,7 +83,8 @@ WK_OP(fused_convolution,
     WK_CHECK(wk_convolution_apply(cx, site, &layer, input, &result));
 
     if (has_norm && !layer.norm)
-        WK_CHECK(wk_batch_norm_apply(cx, site, WK_CONVOLUTION_SLOTS, &norm, result, &result));
+        WK_CHECK(WK_CALL_IF_KEPT(FOR_OTHERS, wk_batch_norm_apply, cx, site, WK_CONVOLUTION_SLOTS,
+                                 &norm, result, &result));
     if (residual && !folds)
         WK_CHECK(add_residual(cx, arg[WK_FUSED_ADDITION].as.i, arg[WK_FUSED_RESIDUAL], &result));
     if (bounds.apply && !folds)

@@ -119,8 +119,8 @@ static wick_status grid_sampler(WK_OP_PARAMETERS) {
     s.grid = grid;
     s.points = wk_extent(grid, 1, grid->rank - 1);
     if (s.result->numel)
-        wk_share_items(cx, (size_t)sizes[0] * s.points, 100 + 8 * (double)sizes[1], sample_points,
-                       &s);
+        WK_CHECK(wk_share_items(cx, (size_t)sizes[0] * s.points, 100 + 8 * (double)sizes[1],
+                                sample_points, &s));
     return wk_return_in_dtype(cx, out, s.result, input->dtype);
 }
 

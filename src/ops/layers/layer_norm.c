@@ -1,4 +1,4 @@
-/* Normalisation by the statistics of each sample: layer, RMS, group and weight norm. */
+/* Normalisation by the statistics of each sample: layer, RMS and group norm. */
 #include <float.h>
 #include <math.h>
 
@@ -76,16 +76,11 @@ static wick_status normalize(wick_ctx *cx, const request *r, slices *s, wk_tenso
         s->inverse_deviations = wk_data(results[2]);
     }
     if (input->numel || s->means)
-        wk_share_items(cx, r->slice_count, (double)(s->rows.length * s->parts) + 80,
-                       normalize_slices, s);
+        WK_CHECK(wk_share_items(cx, r->slice_count, (double)(s->rows.length * s->parts) + 80,
+                                normalize_slices, s));
     for (int i = 1; i < 3 && r->statistics_rank; i++)
         WK_CHECK(wk_in_dtype(cx, results[i], r->parameter_dtype, &results[i]));
     return wk_in_dtype(cx, results[0], input->dtype, &results[0]);
-}
-
-static wick_status return_all(const wk_site *site, wk_tensor *const *results, wick_value *out) {
-    for (size_t i = 0; i < site->schema->result_count; i++) wk_return(out + i, results[i]);
-    return WICK_OK;
 }
 
 /* ---- Over the last dimensions ---- */
@@ -129,7 +124,7 @@ static wick_status layer_norm(WK_OP_PARAMETERS) {
     WK_CHECK(wk_read_ints(cx, arg[1], &shape));
     WK_CHECK(check_layer(cx, &r, shape.count, shape.items, &s));
     WK_CHECK(normalize(cx, &r, &s, results));
-    return return_all(site, results, out);
+    return wk_return_tensors(site, results, out);
 }
 WK_OP_AS(layer_norm,
          "aten::layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, "
@@ -152,7 +147,7 @@ static wick_status rms_norm(WK_OP_PARAMETERS) {
     WK_CHECK(check_layer(cx, &r, shape.count, shape.items, &s));
     WK_CHECK(normalize(cx, &r, &s, results));
     results[1] = results[2];
-    return return_all(site, results, out);
+    return wk_return_tensors(site, results, out);
 }
 WK_OP_AS(rms_norm,
          "aten::rms_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, "
@@ -168,9 +163,7 @@ WK_OP_AS(fused_rms_norm,
 static wick_status normalize_groups(wick_ctx *cx, const wk_site *site, request *r, int64_t groups,
                                     double eps, wick_value *out) {
     const wk_tensor *input = r->input;
-    WK_REQUIRE(input->rank >= 2, WICK_ESHAPE,
-               "expected an input of at least 2 dimensions, but its shape is %s",
-               wk_shape(input).text);
+    WK_CHECK(wk_check_least_rank(cx, input, 2));
     WK_REQUIRE(groups > 0 && input->sizes[1] % groups == 0, WICK_ESHAPE,
                "expected the channels of the input %s to be divisible into %" PRId64 " groups",
                wk_shape(input).text, groups);
@@ -189,7 +182,7 @@ static wick_status normalize_groups(wick_ctx *cx, const wk_site *site, request *
     WK_CHECK(normalize(cx, r, &s, results));
     if (wk_suggested_format(input) != WK_ROW_MAJOR)
         WK_CHECK(wk_to_channels_last(cx, results[0], input->dtype, &results[0]));
-    return return_all(site, results, out);
+    return wk_return_tensors(site, results, out);
 }
 
 WK_OP(group_norm, "aten::group_norm(Tensor input, int num_groups, Tensor? weight=None, "
@@ -213,39 +206,3 @@ WK_OP(native_group_norm,
                arg[3].as.i, arg[4].as.i, arg[5].as.i, wk_shape(input).text);
     return normalize_groups(cx, site, &r, arg[6].as.i, arg[7].as.f, out);
 }
-
-/* ---- Weight norm ---- */
-
-/* The arguments are (v, g, dim). A `dim` of -1 stands for the whole tensor. */
-static wick_status weight_norm(WK_OP_PARAMETERS) {
-    wk_tensor *v = wk_as_tensor(arg[0]), *g = wk_as_tensor(arg[1]), *moved = v, *results[2];
-    wk_rows rows = {.isa = cx->isa};
-    bool whole = arg[2].as.i == -1 || !v->rank;
-    const void *gains;
-    int dim = 0;
-    WK_CHECK(wk_floating_dtype(cx, v->dtype, &rows.dtype));
-    if (!whole) WK_CHECK(wk_dimension(cx, arg[2].as.i, v->rank, &dim));
-    int64_t count = whole ? 1 : v->sizes[dim];
-    WK_REQUIRE(g->numel == count, WICK_ESHAPE,
-               "expected g to have %" PRId64 " elements for v of shape %s, but its shape is %s",
-               count, wk_shape(v).text, wk_shape(g).text);
-    if (dim) WK_CHECK(wk_transpose(cx, v, 0, dim, &moved));
-    WK_CHECK(wk_copy_as(cx, moved, rows.dtype, &moved));
-    WK_CHECK(wk_dense_data(cx, g, rows.dtype, &gains));
-    WK_CHECK(wk_empty(cx, rows.dtype, g->rank, g->sizes, &results[1]));
-    rows.length = wk_extent(moved, !whole, moved->rank);
-    for (size_t i = 0; i < (size_t)count; i++) {
-        char *row = (char *)wk_data(moved) + i * wk_row_size(&rows);
-        double norm = sqrt(wk_row_spread(&rows, row, 0));
-        wk_set_real(wk_data(results[1]), rows.dtype, i, norm);
-        wk_row_rescale(&rows, row, row,
-                       &(wk_row_map){.scale = wk_real_at(gains, rows.dtype, i) / norm});
-    }
-    if (dim) WK_CHECK(wk_transpose(cx, moved, 0, dim, &moved));
-    WK_CHECK(wk_dense(cx, moved, v->dtype, &results[0]));
-    return return_all(site, results, out);
-}
-WK_OP_AS(weight_norm, "aten::_weight_norm(Tensor v, Tensor g, int dim=0) -> Tensor", weight_norm);
-WK_OP_AS(weight_norm_interface,
-         "aten::_weight_norm_interface(Tensor v, Tensor g, int dim=0) -> (Tensor, Tensor)",
-         weight_norm);

@@ -114,7 +114,7 @@ wick_status wk_linear_apply(wick_ctx *cx, wk_site *site, const wk_linear *layer,
             WK_CHECK(multiply_by_column(cx, &p, weight));
         } else {
             WK_CHECK(packed_weight(cx, site, layer, p.dtype, &p.packed));
-            wk_product_run(cx, &p);
+            WK_CHECK(wk_product_run(cx, &p));
         }
     }
     return wk_in_dtype(cx, result, input->dtype, out);
@@ -197,7 +197,7 @@ static wick_status batched_product(wick_ctx *cx, const wk_tensor *left, const wk
         double cycles = wk_product_cycles(2, factor.columns, factor.depth) / 2;
         WK_CHECK(wk_factor_size(cx, &factor, 1, &b.packed_size));
         WK_CHECK(wk_scratch(cx, wk_threads_for(cx, items, cycles), b.packed_size, &b.packed));
-        wk_share_items(cx, items, cycles, multiply_batch, &b);
+        WK_CHECK(wk_share_items(cx, items, cycles, multiply_batch, &b));
     }
     return wk_in_dtype(cx, result, left->dtype, out);
 }

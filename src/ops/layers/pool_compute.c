@@ -22,6 +22,7 @@ typedef struct task {
     const wk_tensor *input;
     wk_tensor *values;
     int64_t *indices;
+    wick_ctx *watched; /* for wk_should_stop, where even one line takes long; otherwise NULL */
 } task;
 
 static span sliding_span(const wk_pooling *pooling, const wk_axis *axis, int64_t position) {
@@ -32,8 +33,8 @@ static span sliding_span(const wk_pooling *pooling, const wk_axis *axis, int64_t
                   (double)(pooling->counts_padding ? padded : count)};
 }
 
-/* From floor(i * input / output) to ceil((i + 1) * input / output), by steps that can't overflow.
- */
+/* From floor(i * input / output) to ceil((i + 1) * input / output), by steps that
+ * can't overflow. */
 static void adaptive_spans(const wk_axis *axis, span *spans) {
     size_t input = (size_t)axis->input, output = (size_t)axis->output, start = 0, remainder = 0;
     for (size_t i = 0; i < output; i++) {
@@ -91,9 +92,13 @@ static region line_region(const task *t, size_t line) {
     return r;
 }
 
+static bool should_stop(const task *t, size_t thread) {
+    return WK_UNLIKELY(t->watched) && wk_should_stop(t->watched, thread == 0);
+}
+
 /* ---- float32 with the channels last. An item is a line of an image ---- */
 
-static void pool_pixels(const void *job, size_t first, size_t end, WK_UNUSED size_t thread) {
+static void pool_pixels(const void *job, size_t first, size_t end, size_t thread) {
     const task *t = job;
     wk_pool_fn *kernel = (t->pooling->mean ? wk_pool_mean_f32 : wk_pool_max_f32)[t->isa];
     size_t channels = (size_t)t->input->sizes[1];
@@ -103,6 +108,7 @@ static void pool_pixels(const void *job, size_t first, size_t end, WK_UNUSED siz
             (const float *)wk_data(t->input) + line / t->lines * t->pixels * channels;
         region whole_line = line_region(t, line);
         for (size_t x = 0; x < t->lengths[WK_X]; x++, out += channels) {
+            if (should_stop(t, thread)) return;
             region r = whole_line;
             narrow_region(t, WK_X, x, &r);
             wk_pixel_box box = {.first = image + (r.empty ? 0 : r.first * channels),
@@ -157,7 +163,7 @@ DEFINE_POOL_ONE(pool_float, float, -INFINITY, isnan, float, divide_float)
 DEFINE_POOL_ONE(pool_double, double, -INFINITY, isnan, double, divide_double)
 DEFINE_POOL_ONE(pool_integer, int64_t, INT64_MIN, NEVER, uint64_t, divide_integer)
 
-static void pool_planes(const void *job, size_t first, size_t end, WK_UNUSED size_t thread) {
+static void pool_planes(const void *job, size_t first, size_t end, size_t thread) {
     const task *t = job;
     wick_dtype dtype = t->values->dtype;
     void (*pool_one)(const task *, const region *, size_t, size_t) = dtype == WICK_F32 ? pool_float
@@ -168,6 +174,7 @@ static void pool_planes(const void *job, size_t first, size_t end, WK_UNUSED siz
         region whole_line = line_region(t, line);
         size_t plane = line / t->lines;
         for (size_t x = 0; x < t->lengths[WK_X]; x++) {
+            if (should_stop(t, thread)) return;
             region r = whole_line;
             narrow_region(t, WK_X, x, &r);
             pool_one(t, &r, plane, line * t->lengths[WK_X] + x);
@@ -182,6 +189,17 @@ static void average_planes(const void *job, size_t first, size_t end, WK_UNUSED 
     float *values = wk_data(t->values);
     for (size_t plane = first; plane < end; plane++)
         values[plane] = wk_sum_f32[t->isa](input + plane * t->pixels, t->pixels) / (float)t->pixels;
+}
+
+/* For one channel of one image, counting a pixel once for each window that holds it. */
+static double pixels_read(const task *t) {
+    double product = 1;
+    for (int axis = 0; axis < WK_AXES; axis++) {
+        double sum = 0;
+        for (size_t at = 0; at < t->lengths[axis]; at++) sum += (double)t->spans[axis][at].count;
+        product *= sum;
+    }
+    return product;
 }
 
 static wick_status run(wick_ctx *cx, task *t, wick_dtype dtype, const int64_t *sizes) {
@@ -199,12 +217,13 @@ static wick_status run(wick_ctx *cx, task *t, wick_dtype dtype, const int64_t *s
     WK_CHECK(find_spans(cx, t));
     t->input = dense;
     size_t items = (size_t)sizes[0] * (by_pixel ? 1 : (size_t)sizes[1]) * t->lines;
-    wk_share_items(cx, items, (double)input->numel / (double)items,
-                   global     ? average_planes
-                   : by_pixel ? pool_pixels
-                              : pool_planes,
-                   t);
-    return WICK_OK;
+    double cycles = pixels_read(t) / (double)t->lines * (by_pixel ? (double)sizes[1] : 1);
+    if (cycles > WK_WORK_PER_SLICE) t->watched = cx;
+    return wk_share_items(cx, items, cycles,
+                          global     ? average_planes
+                          : by_pixel ? pool_pixels
+                                     : pool_planes,
+                          t);
 }
 
 wick_status wk_pool_images(wick_ctx *cx, const wk_pooling *pooling, const wk_tensor *input,

@@ -4,6 +4,7 @@
 
 #include "ops/layers/convolution.h"
 #include "ops/layers/matmul.h"
+#include "ops/records.h"
 
 #define CONTEXT(name) "__torch__.torch.classes.xnnpack." name "OpContext"
 
@@ -37,10 +38,8 @@ static bool is_item(char letter, wick_value value) {
 /* The last two items are the bounds. */
 static wick_status read_context(wick_ctx *cx, const context_kind *kind, wick_value context,
                                 const wick_value **items, wk_bounds *bounds) {
-    WK_REQUIRE(wk_record_is(context, kind->name), WICK_ETYPE, "expected a %s, but got a %s",
-               kind->name,
-               context.tag == WICK_RECORD ? wk_record_name(context) : wk_kind_name(context));
-    wick_value state = wk_items(context)[WK_RECORD_STATE];
+    wick_value state;
+    WK_CHECK(wk_record_state(cx, context, kind->name, &state));
     size_t count = strlen(kind->items);
     bool valid = state.tag == WICK_TUPLE && wk_count(state) == count;
     for (size_t i = 0; valid && i < count; i++) valid = is_item(kind->items[i], wk_items(state)[i]);

@@ -124,14 +124,17 @@ static void share_of_rows(const void *job, size_t first, size_t end, WK_UNUSED s
 }
 
 /* The larger operand is the one that is divided, so that each core reads only its share of it. */
-void wk_product_run(wick_ctx *cx, const wk_product *p) {
-    shared_product shared = {cx->isa, p};
-    if (cx->threads == 1)
+wick_status wk_product_run(wick_ctx *cx, const wk_product *p) {
+    double cycles = wk_product_cycles(p->rows, p->columns, p->depth);
+    if (cx->threads == 1 && cycles <= WK_WORK_PER_SLICE) {
+        WK_CHECK(wk_spend(cx, (int64_t)cycles));
         wk_product_alone(cx->isa, p);
-    else if (p->rows > p->columns)
-        wk_share_items(cx, p->rows, wk_product_cycles(2, p->columns, p->depth) / 2, share_of_rows,
-                       &shared);
-    else
-        wk_share_items(cx, wk_panel_count(p->columns), wk_product_cycles(p->rows, 1, p->depth),
-                       share_of_panels, &shared);
+        return WICK_OK;
+    }
+    shared_product shared = {cx->isa, p};
+    if (p->rows > p->columns)
+        return wk_share_items(cx, p->rows, wk_product_cycles(2, p->columns, p->depth) / 2,
+                              share_of_rows, &shared);
+    return wk_share_items(cx, wk_panel_count(p->columns), wk_product_cycles(p->rows, 1, p->depth),
+                          share_of_panels, &shared);
 }

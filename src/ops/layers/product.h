@@ -71,6 +71,6 @@ static inline void wk_product_alone(wk_isa isa, const wk_product *product) {
     wk_product_panels(isa, product, 0, wk_panel_count(product->columns));
 }
 /* Computes all of it, on as many threads as it is worth. */
-void wk_product_run(wick_ctx *cx, const wk_product *product);
+wick_status wk_product_run(wick_ctx *cx, const wk_product *product);
 
 #endif

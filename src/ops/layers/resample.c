@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "ops/layers/rows.h"
+#include "ops/numbers.h"
 #include "ops/static_int8/grid.h"
 
-#define PI 3.14159265358979323846
 #define ANTIALIAS_SLOPE (-0.5) /* as Pillow's */
 enum { LANCZOS_LOBES = 3, SMALL_OUTPUT = 128, SHORTEST_ROW = 8 };
 
@@ -16,7 +16,7 @@ double wk_cubic_weight(double distance, double slope) {
     return x < 2 ? (((x - 5) * x + 8) * x - 4) * slope : 0;
 }
 
-static double sinc(double x) { return x == 0 ? 1 : sin(PI * x) / (PI * x); }
+static double sinc(double x) { return x == 0 ? 1 : sin(WK_PI * x) / (WK_PI * x); }
 
 static double antialias_weight(wk_filter filter, double distance) {
     if (filter == WK_LINEAR) return fmax(1 - fabs(distance), 0);
@@ -207,8 +207,9 @@ static wick_status resize_dimension(wick_ctx *cx, pass *p, bool channels_last, i
     p->from = wk_data(from);
     p->to = wk_data(*image);
     WK_CHECK(find_taps(cx, p, p->how->factors[dim - 2]));
-    wk_share_items(cx, (size_t)from->numel / p->input / p->inner, (double)(p->output * p->inner),
-                   p->how->filter < WK_LINEAR ? copy_nearest : blend, p);
+    WK_CHECK(wk_share_items(cx, (size_t)from->numel / p->input / p->inner,
+                            (double)(p->output * p->inner),
+                            p->how->filter < WK_LINEAR ? copy_nearest : blend, p));
     if (p->of_bytes) round_to_bytes(*image);
     return WICK_OK;
 }

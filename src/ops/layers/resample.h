@@ -22,8 +22,8 @@ wick_status wk_resample(wick_ctx *cx, const wk_resampling *how, const wk_tensor 
 double wk_cubic_weight(double distance, double slope);
 #define WK_CUBIC_SLOPE (-0.75)
 
-/* PyTorch places the samples of a float32 image in single precision, which decides what is nearest.
- */
+/* PyTorch places the samples of a float32 image in single precision, which decides what
+ * is nearest. */
 static inline double wk_rounded_as(wick_dtype dtype, double x) {
     return dtype == WICK_F64 ? x : (float)x;
 }

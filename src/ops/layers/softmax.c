@@ -15,10 +15,11 @@ static void apply_to_rows(const void *job, size_t first, size_t end, WK_UNUSED s
         wk_row_softmax(&s->rows, s->x + row * size, s->y + row * size, s->kind);
 }
 
-static void softmax_of_rows(wick_ctx *cx, wk_softmax_kind kind, size_t length, const wk_tensor *x,
-                            wk_tensor *y) {
+static wick_status softmax_of_rows(wick_ctx *cx, wk_softmax_kind kind, size_t length,
+                                   const wk_tensor *x, wk_tensor *y) {
     softmax_rows s = {{cx->isa, x->dtype, length}, kind, wk_data(x), wk_data(y)};
-    wk_share_items(cx, (size_t)x->numel / length, 2 * (double)length + 50, apply_to_rows, &s);
+    return wk_share_items(cx, (size_t)x->numel / length, 2 * (double)length + 50, apply_to_rows,
+                          &s);
 }
 
 /* An inner dimension is treated as the channels of an image, which are moved last and back. */
@@ -29,7 +30,7 @@ static wick_status softmax_across(wick_ctx *cx, wk_softmax_kind kind, const wk_t
     wk_tensor *image;
     WK_CHECK(wk_view(cx, dense, 3, sizes, NULL, dense->offset, &image));
     WK_CHECK(wk_to_channels_last(cx, image, image->dtype, &image)); /* a copy, to work on */
-    softmax_of_rows(cx, kind, (size_t)sizes[1], image, image);
+    WK_CHECK(softmax_of_rows(cx, kind, (size_t)sizes[1], image, image));
     WK_CHECK(wk_to_channels_first(cx, image, image->dtype, &image));
     return wk_view(cx, image, dense->rank, dense->sizes, NULL, 0, out);
 }
@@ -48,7 +49,7 @@ static wick_status softmax(wick_ctx *cx, wk_site *site, const wk_tensor *input, 
         WK_CHECK(softmax_across(cx, kind, dense, dim, &result));
     } else {
         WK_CHECK(wk_empty(cx, dtype, input->rank, input->sizes, &result));
-        if (input->numel) softmax_of_rows(cx, kind, length, dense, result);
+        if (input->numel) WK_CHECK(softmax_of_rows(cx, kind, length, dense, result));
     }
     return wk_return_in_dtype(cx, out, result, input->dtype);
 }

@@ -75,12 +75,12 @@ static void transpose_strips(const void *job, size_t first, size_t end, WK_UNUSE
     }
 }
 
-static void transpose_images(wick_ctx *cx, const wk_tensor *from, size_t rows, size_t columns,
-                             wk_tensor *to) {
+static wick_status transpose_images(wick_ctx *cx, const wk_tensor *from, size_t rows,
+                                    size_t columns, wk_tensor *to) {
     transposition t = {wk_dtype_size(from->dtype),           rows,          columns,
                        (rows + STRIP_ROWS - 1) / STRIP_ROWS, wk_data(from), wk_data(to)};
-    wk_share_items(cx, (size_t)from->sizes[0] * t.strips, (double)columns * STRIP_ROWS,
-                   transpose_strips, &t);
+    return wk_share_items(cx, (size_t)from->sizes[0] * t.strips, (double)columns * STRIP_ROWS,
+                          transpose_strips, &t);
 }
 
 wick_status wk_to_channels_last(wick_ctx *cx, const wk_tensor *image, wick_dtype dtype,
@@ -92,8 +92,8 @@ wick_status wk_to_channels_last(wick_ctx *cx, const wk_tensor *image, wick_dtype
     WK_CHECK(wk_empty_channels_last(cx, dtype, image->rank, image->sizes, out));
     if (image->dtype != dtype || !wk_is_contiguous(image) || !image->numel)
         return wk_copy_into(cx, *out, image);
-    transpose_images(cx, image, (size_t)image->sizes[1], wk_extent(image, 2, image->rank), *out);
-    return WICK_OK;
+    return transpose_images(cx, image, (size_t)image->sizes[1], wk_extent(image, 2, image->rank),
+                            *out);
 }
 
 wick_status wk_to_channels_first(wick_ctx *cx, const wk_tensor *image, wick_dtype dtype,
@@ -101,8 +101,8 @@ wick_status wk_to_channels_first(wick_ctx *cx, const wk_tensor *image, wick_dtyp
     if (image->dtype != dtype || wk_is_contiguous(image) || !wk_has_channels_last(image))
         return wk_dense(cx, image, dtype, out);
     WK_CHECK(wk_empty(cx, dtype, image->rank, image->sizes, out));
-    transpose_images(cx, image, wk_extent(image, 2, image->rank), (size_t)image->sizes[1], *out);
-    return WICK_OK;
+    return transpose_images(cx, image, wk_extent(image, 2, image->rank), (size_t)image->sizes[1],
+                            *out);
 }
 
 size_t wk_threads_for(const wick_ctx *cx, size_t count, double cycles) {
@@ -112,21 +112,33 @@ size_t wk_threads_for(const wick_ctx *cx, size_t count, double cycles) {
 }
 
 typedef struct shared_items {
-    size_t count;
+    size_t count, per_slice;
     wk_items_fn *work;
     const void *job;
+    wick_ctx *cx;
 } shared_items;
 
 static void do_share(void *argument, size_t part, size_t parts) {
     const shared_items *items = argument;
-    items->work(items->job, wk_part_start(items->count, part, parts),
-                wk_part_start(items->count, part + 1, parts), part);
+    size_t first = wk_part_start(items->count, part, parts);
+    size_t end = wk_part_start(items->count, part + 1, parts);
+    for (; end - first > items->per_slice; first += items->per_slice) {
+        items->work(items->job, first, first + items->per_slice, part);
+        if (wk_should_stop(items->cx, part == 0)) return;
+    }
+    items->work(items->job, first, end, part);
 }
 
-void wk_share_items(wick_ctx *cx, size_t count, double cycles, wk_items_fn *work, const void *job) {
+wick_status wk_share_items(wick_ctx *cx, size_t count, double cycles, wk_items_fn *work,
+                           const void *job) {
     size_t threads = wk_threads_for(cx, count, cycles);
-    if (threads == 1)
+    bool is_long = (double)count * cycles > WK_WORK_PER_SLICE;
+    WK_CHECK(wk_spend_about(cx, (double)count * cycles));
+    if (threads == 1 && !is_long) {
         work(job, 0, count, 0);
-    else
-        wk_team_run(cx->team, threads, do_share, &(shared_items){count, work, job});
+        return WICK_OK;
+    }
+    size_t per_slice = is_long ? (size_t)(WK_WORK_PER_SLICE / cycles) + 1 : count;
+    wk_team_run(cx->team, threads, do_share, &(shared_items){count, per_slice, work, job, cx});
+    return is_long ? wk_poll_now(cx) : WICK_OK;
 }

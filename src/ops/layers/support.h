@@ -19,6 +19,12 @@ static inline wick_status wk_in_dtype(wick_ctx *cx, const wk_tensor *tensor, wic
     *out = (wk_tensor *)tensor;
     return WICK_OK;
 }
+/* As many of them as the schema has results. */
+static inline wick_status wk_return_tensors(const wk_site *site, wk_tensor *const *results,
+                                            wick_value *out) {
+    for (size_t i = 0; i < site->schema->result_count; i++) wk_return(out + i, results[i]);
+    return WICK_OK;
+}
 static inline wick_status wk_return_in_dtype(wick_ctx *cx, wick_value *out, const wk_tensor *result,
                                              wick_dtype dtype) {
     wk_tensor *converted;
@@ -69,7 +75,9 @@ typedef void wk_items_fn(const void *job, size_t first, size_t end, size_t threa
 
 /* How many threads are worth using on `count` items of about `cycles` each. */
 size_t wk_threads_for(const wick_ctx *cx, size_t count, double cycles);
-/* Divides the items evenly among that many threads, and waits for them. */
-void wk_share_items(wick_ctx *cx, size_t count, double cycles, wk_items_fn *work, const void *job);
+/* Pays for the items, divides them evenly among that many threads, and waits for those. If the call
+ * is late or is cancelled meanwhile, it fails with some of them undone. */
+wick_status wk_share_items(wick_ctx *cx, size_t count, double cycles, wk_items_fn *work,
+                           const void *job);
 
 #endif

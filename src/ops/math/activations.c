@@ -10,7 +10,8 @@
 WK_I64_LOOP(relu, (x), WK_MAX(x, 0))
 WK_UNARY_KERNEL(relu)
 WK_F64_LOOP(relu, (x), x < 0 ? 0 : x)
-const wk_elementwise wk_fn_relu = {1, 0, WK_STRICT_OUT, WK_REALS, WK_FOR_REALS(relu)};
+const wk_elementwise wk_fn_relu = {
+    1, 0, WK_STRICT_OUT, WK_REALS, WK_FOR_REALS(relu), .grid = WK_SAME_GRID};
 WK_COPYING_FORMS(relu, relu, "", ".out", "", ", *", wk_fn_relu);
 
 /* Unlike clamp, it keeps the dtype of integers. */
@@ -38,7 +39,7 @@ WK_FORMS_WITHOUT_OUT(relu6, relu6, "", "", relu6);
 
 WK_BINARY_KERNEL(leaky_relu)
 WK_F64_LOOP(leaky_relu, (x, slope), x > 0 ? x : x * slope)
-const wk_elementwise wk_fn_leaky_relu = ACTIVATION(1, leaky_relu, );
+const wk_elementwise wk_fn_leaky_relu = ACTIVATION(1, leaky_relu, .grid = WK_SAME_GRID);
 WK_ALL_FORMS(leaky_relu, ", Scalar negative_slope=0.01", wk_fn_leaky_relu);
 
 static wick_status check_slopes(wick_ctx *cx, const wick_value *arg,
@@ -112,9 +113,9 @@ WK_C128_LOOP(silu, (x), x / (1 + cexp(-x)))
 PLAIN_LOOPS(gelu, x / 2 * (1 + erf(x / sqrt(2))))
 PLAIN_LOOPS(gelu_tanh, x / 2 * (1 + tanh(sqrt(2 / WK_PI) * (x + 0.044715 * x * x * x))))
 
-const wk_elementwise wk_fn_hardsigmoid = ACTIVATION(0, hardsigmoid, );
+const wk_elementwise wk_fn_hardsigmoid = ACTIVATION(0, hardsigmoid, .grid = WK_GRID_FROM_0_TO_1);
 const wk_elementwise wk_fn_hardswish = ACTIVATION(0, hardswish, );
-const wk_elementwise wk_fn_gelu = ACTIVATION(0, gelu, );
+const wk_elementwise wk_fn_gelu = ACTIVATION(0, gelu, .grid = WK_SAME_GRID);
 static const wk_elementwise gelu_tanh = ACTIVATION(0, gelu_tanh, );
 static const wk_elementwise mish = ACTIVATION(0, mish, );
 static const wk_elementwise silu = {1, 0, WK_STRICT_OUT, WK_INEXACT, WK_FOR_INEXACT(silu)};

@@ -210,8 +210,11 @@ WK_C128_LOOP(raise, (x, exponent),
              : exponent == 2 ? wk_complex_product(x, x)
                              : cpow(x, exponent))
 
-static wick_status prepare_raise(wick_ctx *cx, const wick_value *arg,
-                                 WK_UNUSED wk_formula *formula) {
+static wick_status prepare_raise(wick_ctx *cx, const wick_value *arg, wk_formula *formula) {
+    /* PyTorch takes no square roots of float16, which shows for -0 and -infinity. */
+    if (wk_operand_dtype(arg[0]) == WICK_F16 && arg[1].tag == WICK_FLOAT &&
+        fabs(arg[1].as.f) == 0.5)
+        formula->function = &wk_fn_pow;
     WK_REQUIRE(arg[1].tag != WICK_INT || arg[1].as.i >= 0 ||
                    !wk_dtype_is_integral(wk_operand_dtype(arg[0])),
                WICK_EVALUE, "integers to negative integer powers are not allowed");

@@ -1,6 +1,5 @@
 /* Distances between vectors, their cosine and their cross product. */
-#include "ops/math/loops.h"
-#include "ops/math/norms.h"
+#include "ops/math/lines.h"
 
 WK_OP(dist, "aten::dist(Tensor self, Tensor other, Scalar p=2) -> Tensor") {
     wk_tensor *gap;
@@ -45,96 +44,6 @@ WK_OP(cosine_similarity,
     WK_CHECK(wk_sum(cx, cosines, axes, false, &cosines));
     return wk_return(out, cosines);
 }
-
-/* ---- cdist and pdist ---- */
-
-typedef struct {
-    double order;
-    size_t length;
-    double *gap, *next; /* room for one difference, and the place of the next distance */
-} ruler;
-
-static wick_status check_points(wick_ctx *cx, const wk_tensor *points, double order) {
-    WK_REQUIRE(order >= 0, WICK_EVALUE, "p must not be negative");
-    WK_REQUIRE(points->rank >= 2, WICK_ESHAPE, "expected at least 2 dimensions, but got shape %s",
-               wk_shape(points).text);
-    return wk_expect_one_of(cx, points->dtype, WK_FULL_FLOATS);
-}
-
-static wick_status start_ruler(wick_ctx *cx, const wk_tensor *points, double order,
-                               wk_tensor *distances, ruler *out) {
-    *out = (ruler){order, (size_t)points->sizes[points->rank - 1], .next = wk_data(distances)};
-    return WK_SCRATCH(cx, distances->numel ? out->length : 0, &out->gap);
-}
-
-/* From one point to each of `count` others. */
-static void measure(ruler *tool, const double *point, const double *others, size_t count) {
-    for (size_t other = 0; other < count; other++, others += tool->length) {
-        for (size_t i = 0; i < tool->length; i++) tool->gap[i] = point[i] - others[i];
-        *tool->next++ = wk_norm_of(tool->gap, tool->length, tool->order);
-    }
-}
-
-/* Broadcasts all dimensions but the last two, and converts to row-major float64. `sizes` becomes
- * the shape of the distances. */
-static wick_status align_batches(wick_ctx *cx, wk_tensor **sets, int64_t *sizes) {
-    int rank = 0;
-    for (int i = 0; i < 2; i++) {
-        wk_tensor batch = {.rank = sets[i]->rank - 2, .sizes = sets[i]->sizes};
-        WK_CHECK(wk_broadcast(cx, &rank, sizes, &batch));
-    }
-    for (int i = 1; i >= 0; i--) {
-        for (int axis = 0; axis < 2; axis++)
-            sizes[rank + axis] = sets[i]->sizes[sets[i]->rank - 2 + axis];
-        WK_CHECK(wk_expand(cx, sets[i], rank + 2, sizes, &sets[i]));
-        WK_CHECK(wk_dense(cx, sets[i], WICK_F64, &sets[i]));
-    }
-    sizes[rank + 1] = sets[1]->sizes[rank];
-    return WICK_OK;
-}
-
-WK_OP(cdist, "aten::cdist(Tensor x1, Tensor x2, float p=2., int? compute_mode=None) -> Tensor") {
-    wk_tensor *sets[] = {wk_as_tensor(arg[0]), wk_as_tensor(arg[1])}, *distances;
-    wick_dtype dtype = sets[0]->dtype;
-    int64_t sizes[WK_MAX_RANK];
-    for (int i = 0; i < 2; i++) WK_CHECK(check_points(cx, sets[i], arg[2].as.f));
-    WK_CHECK(wk_expect_dtype(cx, sets[1], "x2", dtype));
-    WK_REQUIRE(sets[0]->sizes[sets[0]->rank - 1] == sets[1]->sizes[sets[1]->rank - 1], WICK_ESHAPE,
-               "x1 and x2 must have as many columns, but their shapes are %s and %s",
-               wk_shape(sets[0]).text, wk_shape(sets[1]).text);
-    WK_CHECK(align_batches(cx, sets, sizes));
-    int rank = sets[0]->rank;
-    ruler tool;
-    WK_CHECK(wk_empty(cx, WICK_F64, rank, sizes, &distances));
-    WK_CHECK(start_ruler(cx, sets[0], arg[2].as.f, distances, &tool));
-    size_t rows = (size_t)sizes[rank - 2], columns = (size_t)sizes[rank - 1];
-    const double *first = wk_data(sets[0]), *second = wk_data(sets[1]);
-    for (size_t row = 0; row * columns < (size_t)distances->numel; row++)
-        measure(&tool, first + row * tool.length, second + row / rows * columns * tool.length,
-                columns);
-    WK_RETURN_RESULT(wk_dense(cx, distances, dtype, &result));
-}
-WK_OP_AS(cdist_forward,
-         "aten::_cdist_forward(Tensor x1, Tensor x2, float p, int? compute_mode) -> Tensor",
-         op_cdist);
-
-WK_OP(pdist, "aten::pdist(Tensor self, float p=2.) -> Tensor") {
-    wk_tensor *self = wk_as_tensor(arg[0]), *points, *distances;
-    WK_CHECK(wk_expect_rank(cx, self, "self", 2));
-    WK_CHECK(check_points(cx, self, arg[1].as.f));
-    int64_t count = self->sizes[0], pairs;
-    WK_REQUIRE(wk_checked_mul(count, count - 1, &pairs), WICK_ESHAPE,
-               "%" PRId64 " points make too many pairs", count);
-    ruler tool;
-    WK_CHECK(wk_dense(cx, self, WICK_F64, &points));
-    WK_CHECK(wk_empty(cx, WICK_F64, 1, (int64_t[]){pairs / 2}, &distances));
-    WK_CHECK(start_ruler(cx, points, arg[1].as.f, distances, &tool));
-    const double *point = wk_data(points);
-    for (int64_t later = count - 1; later > 0; later--, point += tool.length)
-        measure(&tool, point, point + tool.length, (size_t)later);
-    WK_RETURN_RESULT(wk_dense(cx, distances, self->dtype, &result));
-}
-WK_OP_AS(pdist_forward, "aten::_pdist_forward(Tensor self, float p=2.) -> Tensor", op_pdist);
 
 /* ---- cross ---- */
 

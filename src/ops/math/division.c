@@ -108,23 +108,13 @@ static const wk_elementwise reciprocal = {1, 0, WK_TO_FLOAT, WK_INEXACT,
                                           WK_FOR_INEXACT(reciprocal)};
 WK_ALL_FORMS(reciprocal, "", reciprocal);
 
-static uint64_t magnitude(int64_t x) { return x < 0 ? 0 - (uint64_t)x : (uint64_t)x; }
-
-static uint64_t common_divisor(uint64_t a, uint64_t b) {
-    while (b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
+static uint64_t common_multiple(int64_t a, int64_t b) {
+    if (!a || !b) return 0;
+    return wk_magnitude((int64_t)(wk_magnitude(a) / wk_common_divisor(a, b) * wk_magnitude(b)));
 }
 
-static uint64_t common_multiple(uint64_t a, uint64_t b) {
-    return a && b ? magnitude((int64_t)(a / common_divisor(a, b) * b)) : 0;
-}
-
-WK_I64_LOOP(gcd, (a, b), common_divisor(magnitude(a), magnitude(b)))
-WK_I64_LOOP(lcm, (a, b), common_multiple(magnitude(a), magnitude(b)))
+WK_I64_LOOP(gcd, (a, b), wk_common_divisor(a, b))
+WK_I64_LOOP(lcm, (a, b), common_multiple(a, b))
 static const wk_elementwise gcd = {2, .dtypes = WK_INTEGERS, .i64 = gcd_i64};
 static const wk_elementwise lcm = {2, .dtypes = WK_INTEGERS, .i64 = lcm_i64};
 WK_ALL_FORMS(gcd, ", Tensor other", gcd);

@@ -3,31 +3,6 @@
 #include <float.h>
 #include <math.h>
 
-#include "kernels/floats.h"
-
-static wk_conversion_fn *const *conversion_kernels(wick_dtype to, wick_dtype from) {
-    if (from != WICK_F32 && to != WICK_F32) return NULL;
-    switch (from == WICK_F32 ? to : from) {
-    case WICK_F64: return from == WICK_F32 ? wk_f32_to_f64 : wk_f32_from_f64;
-    case WICK_F16: return from == WICK_F32 ? wk_f32_to_f16 : wk_f32_from_f16;
-    case WICK_BF16: return from == WICK_F32 ? wk_f32_to_bf16 : wk_f32_from_bf16;
-    default: return NULL;
-    }
-}
-
-static bool is_dense(wk_strip strip) { return strip.step == (ptrdiff_t)wk_dtype_size(strip.dtype); }
-
-void wk_convert_strip(wk_isa isa, wk_strip to, wk_strip from, size_t count) {
-    bool are_pairs = wk_dtype_is_complex(to.dtype) && wk_dtype_is_complex(from.dtype);
-    wk_conversion_fn *const *kernels =
-        are_pairs ? conversion_kernels(wk_real_dtype(to.dtype), wk_real_dtype(from.dtype))
-                  : conversion_kernels(to.dtype, from.dtype);
-    if (kernels && is_dense(to) && is_dense(from))
-        kernels[isa](from.first, to.first, count << are_pairs);
-    else
-        wk_convert(to.first, to.dtype, to.step, from.first, from.dtype, from.step, count);
-}
-
 double wk_largest_finite(wick_dtype dtype) {
     switch (dtype) {
     case WICK_F8_E4M3FNUZ: return 240;

@@ -3,6 +3,7 @@
 #define WK_OPS_MATH_DTYPES_H
 
 #include "ops/op.h"
+#include "value/strip.h"
 
 /* Sets of dtypes. */
 enum {
@@ -58,20 +59,6 @@ static inline int64_t wk_wrapping_sub(int64_t a, int64_t b) {
 static inline int64_t wk_wrapping_mul(int64_t a, int64_t b) {
     return (int64_t)((uint64_t)a * (uint64_t)b);
 }
-
-/* Elements that are `step` bytes apart. */
-typedef struct wk_strip {
-    char *first;
-    wick_dtype dtype;
-    ptrdiff_t step;
-} wk_strip;
-
-static inline wk_strip wk_dense_strip(const void *first, wick_dtype dtype) {
-    return (wk_strip){(char *)first, dtype, (ptrdiff_t)wk_dtype_size(dtype)};
-}
-
-/* wk_convert, by a vector kernel where there is one. */
-void wk_convert_strip(wk_isa isa, wk_strip to, wk_strip from, size_t count);
 
 /* Fails where PyTorch refuses to convert a number to that dtype, for it is out of range. */
 wick_status wk_check_number_fits(wick_ctx *cx, wick_value number, wick_dtype dtype);

@@ -41,8 +41,10 @@ WK_F64_LOOP(erf, (x), erf(x))
 
 const wk_elementwise wk_fn_sqrt = COMPLEX_FUNCTION(WK_FOR_INEXACT(sqrt));
 const wk_elementwise wk_fn_exp = COMPLEX_FUNCTION(WK_FOR_INEXACT(exp));
-const wk_elementwise wk_fn_tanh = COMPLEX_FUNCTION(WK_FOR_INEXACT(tanh));
-const wk_elementwise wk_fn_sigmoid = COMPLEX_FUNCTION(WK_FOR_INEXACT(sigmoid));
+const wk_elementwise wk_fn_tanh =
+    COMPLEX_FUNCTION(WK_FOR_INEXACT(tanh), .grid = WK_GRID_FROM_MINUS_1_TO_1);
+const wk_elementwise wk_fn_sigmoid =
+    COMPLEX_FUNCTION(WK_FOR_INEXACT(sigmoid), .grid = WK_GRID_FROM_0_TO_1);
 WK_ALL_FORMS(sqrt, "", wk_fn_sqrt);
 WK_ALL_FORMS(exp, "", wk_fn_exp);
 WK_ALL_FORMS(tanh, "", wk_fn_tanh);

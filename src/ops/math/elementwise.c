@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/selection.h"
 #include "base/team.h"
 #include "ops/forms.h"
 #include "ops/math/layout.h"
@@ -191,6 +192,7 @@ static wick_status choose_dtypes(wick_ctx *cx, evaluation *work) {
                  : work->wide == WICK_F64 ? function->f64
                  : work->wide == WICK_I64 ? function->i64
                                           : function->c128;
+    if (WK_UNLIKELY(!work->loop)) return wk_dtype_left_out(cx, wk_dtype_name(dtype));
     work->result = function->flags & WK_REAL_RESULT ? wk_real_dtype(dtype) : dtype;
     work->wide_result = work->wide;
     if (function->flags & WK_PREDICATE) work->result = work->wide_result = WICK_B8;
@@ -388,7 +390,7 @@ wick_status wk_elementwise_new(WK_OP_PARAMETERS) {
     wk_tensor *result;
     WK_CHECK(read_formula(cx, site, arg, &formula));
     if (WK_UNLIKELY(is_quantized(formula.input[0])))
-        WK_CHECK(wk_evaluate_quantized(cx, &formula, &result));
+        WK_CHECK(WK_CALL_IF_KEPT(QUANTIZED, wk_evaluate_quantized, cx, &formula, &result));
     else
         WK_CHECK(wk_evaluate(cx, &formula, &result));
     return wk_return(out, result);
@@ -403,7 +405,7 @@ wick_status wk_elementwise_in_place(WK_OP_PARAMETERS) {
         !shares_memory_with_others(&formula, self))
         run_short_way(cx, &way, self);
     else if (is_quantized(formula.input[0]))
-        WK_CHECK(wk_evaluate_quantized_in_place(cx, &formula));
+        WK_CHECK(WK_CALL_IF_KEPT(QUANTIZED, wk_evaluate_quantized_in_place, cx, &formula));
     else
         WK_CHECK(evaluate_into(cx, &formula, self));
     return wk_return(out, self);

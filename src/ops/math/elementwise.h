@@ -45,6 +45,8 @@ typedef struct wk_elementwise {
     /* If not NULL, it checks the operator's arguments and may change the formula, which starts as
      * this function of the first ones. */
     wick_status (*prepare)(wick_ctx *cx, const wick_value *arg, wk_formula *formula);
+    /* The grid of its result for a quantized tensor: the input's, or one that covers its range. */
+    enum { WK_NO_GRID, WK_SAME_GRID, WK_GRID_FROM_0_TO_1, WK_GRID_FROM_MINUS_1_TO_1 } grid;
 } wk_elementwise;
 
 /* Into a new temporary. It doesn't call `prepare`. */

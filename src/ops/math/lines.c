@@ -3,15 +3,11 @@
 #include <string.h>
 
 wick_status wk_read_axes(wick_ctx *cx, wick_value dims, int rank, wk_axes *out) {
-    size_t count = dims.tag == WICK_INT ? 1 : wk_is_none(dims) ? 0 : wk_count(dims);
-    *out = count ? 0 : WK_ALL_AXES;
-    for (size_t i = 0; i < count; i++) {
-        int axis;
-        WK_CHECK(wk_dimension(cx, (wk_is_seq(dims) ? wk_items(dims)[i] : dims).as.i, rank, &axis));
-        WK_REQUIRE(!(*out >> axis & 1), WICK_EVALUE, "dimension %d is named more than once", axis);
-        *out |= (wk_axes)1 << axis;
-    }
-    return WICK_OK;
+    wk_ints list;
+    if (dims.tag == WICK_INT) return wk_axis_set(cx, 1, &dims.as.i, rank, out);
+    WK_CHECK(wk_read_ints(cx, dims, &list));
+    *out = WK_ALL_AXES;
+    return list.count ? wk_axis_set(cx, list.count, list.items, rank, out) : WICK_OK;
 }
 
 static wick_status move_axes_last(wick_ctx *cx, const wk_tensor *self, wk_axes axes,

@@ -9,10 +9,10 @@
 #include <complex.h>
 #include <math.h>
 
+#include "base/selection.h"
 #include "kernels/elementwise.h"
 #include "ops/math/elementwise.h"
-
-#define WK_PI 3.14159265358979323846
+#include "ops/numbers.h"
 
 /* The C library's function for `number`. */
 #define MATH(function) _Generic((number)0, float : function##f, default : function)
@@ -69,11 +69,12 @@
                                   run->result, run->count);                                        \
     }
 
-/* For the initializer of a wk_elementwise. */
-#define WK_FOR_FLOATS(name) .f32 = name##_f32, .f64 = name##_f64
-#define WK_FOR_REALS(name) .i64 = name##_i64, WK_FOR_FLOATS(name)
-#define WK_FOR_INEXACT(name) WK_FOR_FLOATS(name), .c128 = name##_c128
-#define WK_FOR_NUMBERS(name) WK_FOR_REALS(name), .c128 = name##_c128
+/* For the initializer of a wk_elementwise. A selective build drops the loops that it has no dtype
+ * for. */
+#define WK_FOR_FLOATS(name) .f32 = name##_f32, .f64 = WK_IF_KEPT(FLOAT64, name##_f64)
+#define WK_FOR_REALS(name) .i64 = WK_IF_KEPT(INTEGERS, name##_i64), WK_FOR_FLOATS(name)
+#define WK_FOR_INEXACT(name) WK_FOR_FLOATS(name), .c128 = WK_IF_KEPT(COMPLEX, name##_c128)
+#define WK_FOR_NUMBERS(name) WK_FOR_REALS(name), .c128 = WK_IF_KEPT(COMPLEX, name##_c128)
 
 static inline float wk_f32_input(const wk_run *run, int at) {
     return *(const float *)run->input[at];

@@ -48,6 +48,8 @@ static wick_status elementwise_loss(WK_OP_PARAMETERS) {
     wk_tensor *losses;
     WK_REQUIRE(function == &huber_error ? parameter.as.f > 0 : wk_to_double(parameter) >= 0,
                WICK_EVALUE, "beta must not be negative, and delta must be positive");
+    for (int i = 0; function == &divergence && i < 2; i++)
+        WK_CHECK(wk_expect_one_of(cx, wk_operand_dtype(arg[i]), WK_FLOATS));
     WK_CHECK(WK_APPLY(cx, &losses, *function, arg[0], arg[1], parameter));
     WK_CHECK(reduce(cx, arg[2].as.i, &losses));
     return wk_return(out, losses);

@@ -24,15 +24,19 @@ static bool make_orthogonal(double complex *a, double complex *b, size_t length)
 }
 
 /* Jacobi's method: once the rows are orthogonal, their lengths are the singular values. */
-static void make_rows_orthogonal(double complex *matrix, size_t rows, size_t columns) {
-    enum { MOST_SWEEPS = 60 };
+static wick_status make_rows_orthogonal(wick_ctx *cx, double complex *matrix, size_t rows,
+                                        size_t columns) {
+    enum { MOST_SWEEPS = 60, WORK_PER_ENTRY = 32 };
     bool turned = true;
     for (int sweep = 0; turned && sweep < MOST_SWEEPS; sweep++) {
         turned = false;
-        for (size_t i = 0; i < rows; i++)
+        for (size_t i = 0; i < rows; i++) {
+            WK_CHECK(wk_spend(cx, (int64_t)((rows - i) * columns) * WORK_PER_ENTRY));
             for (size_t j = i + 1; j < rows; j++)
                 turned |= make_orthogonal(matrix + i * columns, matrix + j * columns, columns);
+        }
     }
+    return WICK_OK;
 }
 
 /* Of the matrices in the last two dimensions, in no order, with a last dimension of size 1. */
@@ -45,7 +49,8 @@ static wick_status singular_values(wick_ctx *cx, wk_tensor *matrices, wk_tensor 
     WK_CHECK(wk_copy_as(cx, matrices, WICK_C128, &matrices));
     size_t rows = (size_t)matrices->sizes[rank - 2], columns = (size_t)matrices->sizes[rank - 1];
     for (size_t start = 0; start < (size_t)matrices->numel; start += rows * columns)
-        make_rows_orthogonal((double complex *)wk_data(matrices) + start, rows, columns);
+        WK_CHECK(
+            make_rows_orthogonal(cx, (double complex *)wk_data(matrices) + start, rows, columns));
     WK_CHECK(wk_vector_norm(cx, matrices, 2, (wk_axes)1 << (rank - 1), true, out));
     return wk_dense(cx, *out, dtype, out);
 }

@@ -36,7 +36,7 @@ wick_status wk_vector_norm(wick_ctx *cx, const wk_tensor *self, double order, wk
     static const wk_fold fold = {WICK_F64, WICK_F64, norm_of_line};
     wk_tensor *reals = (wk_tensor *)self;
     wk_lines lines;
-    WK_CHECK(wk_expect_one_of(cx, self->dtype, WK_INEXACT));
+    WK_CHECK(wk_expect_one_of(cx, self->dtype, WK_INEXACT | WK_COMPLEX_HALF));
     if (wk_dtype_is_complex(self->dtype))
         WK_CHECK(WK_APPLY(cx, &reals, wk_fn_abs, wk_value_of(self)));
     WK_CHECK(wk_lines_of(cx, reals, axes, keepdim, &lines));

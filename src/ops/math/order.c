@@ -45,15 +45,16 @@ static void sort_by_insertion(wk_ranked *items, size_t count) {
     }
 }
 
-void wk_sort_ranked(wk_ranked *items, wk_ranked *spare, size_t count) {
-    enum { FEW = 16 };
+wick_status wk_sort_ranked(wick_ctx *cx, wk_ranked *items, wk_ranked *spare, size_t count) {
+    enum { FEW = 16, WORK_PER_ITEM = 4 };
     if (count <= FEW) {
         sort_by_insertion(items, count);
-        return;
+        return WICK_OK;
     }
     size_t half = count / 2, left = 0, right = half;
-    wk_sort_ranked(items, spare, half);
-    wk_sort_ranked(items + half, spare, count - half);
+    WK_CHECK(wk_sort_ranked(cx, items, spare, half));
+    WK_CHECK(wk_sort_ranked(cx, items + half, spare, count - half));
+    WK_CHECK(wk_spend(cx, (int64_t)count * WORK_PER_ITEM));
     memcpy(spare, items, half * sizeof *items);
     for (wk_ranked *next = items; left < half; next++) {
         bool from_right = right < count && items[right].key < spare[left].key;
@@ -61,4 +62,5 @@ void wk_sort_ranked(wk_ranked *items, wk_ranked *spare, size_t count) {
         right += from_right;
         left += !from_right;
     }
+    return WICK_OK;
 }

@@ -24,7 +24,7 @@ typedef struct wk_ranked {
 } wk_ranked;
 
 /* By rising key; equals keep their order. `spare` has room for as many. */
-void wk_sort_ranked(wk_ranked *items, wk_ranked *spare, size_t count);
+wick_status wk_sort_ranked(wick_ctx *cx, wk_ranked *items, wk_ranked *spare, size_t count);
 
 /* Room for `count` items and as many spare ones. */
 static inline wick_status wk_ranked_buffer(wick_ctx *cx, size_t count, wk_ranked **out) {

@@ -323,14 +323,15 @@ static void sample_with_replacement(wick_ctx *cx, double *weights, size_t count,
 }
 
 /* Each category waits an exponential time at the rate of its weight, and the earliest are taken. */
-static void sample_without_replacement(wick_ctx *cx, const double *weights, size_t count,
-                                       wk_ranked *race, int64_t *samples, size_t wanted) {
+static wick_status sample_without_replacement(wick_ctx *cx, const double *weights, size_t count,
+                                              wk_ranked *race, int64_t *samples, size_t wanted) {
     for (size_t i = 0; i < count; i++) {
         double wait = weights[i] > 0 ? draw_exponential(cx) / weights[i] : NAN;
         race[i] = (wk_ranked){wk_key_of_real(wait), (int64_t)i};
     }
-    wk_sort_ranked(race, race + count, count);
+    WK_CHECK(wk_sort_ranked(cx, race, race + count, count));
     for (size_t i = 0; i < wanted; i++) samples[i] = race[i].position;
+    return WICK_OK;
 }
 
 RANDOM_OP(multinomial,
@@ -359,7 +360,8 @@ RANDOM_OP(multinomial,
         if (replaces)
             sample_with_replacement(cx, weights, rows.length, sample, (size_t)wanted);
         else
-            sample_without_replacement(cx, weights, rows.length, race, sample, (size_t)wanted);
+            WK_CHECK(
+                sample_without_replacement(cx, weights, rows.length, race, sample, (size_t)wanted));
     }
     return wk_return(out, samples);
 }

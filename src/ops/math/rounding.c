@@ -25,8 +25,8 @@ WK_FLOAT_LOOPS(frac, (x), x - MATH(trunc)(x))
 static const wk_elementwise frac = {1, 0, WK_STRICT_OUT, WK_FLOATS, WK_FOR_FLOATS(frac)};
 WK_ALL_FORMS(frac, "", frac);
 
-/* A power of ten is exact where its reciprocal is not, so the sign of `scale` says which is meant.
- */
+/* A power of ten is exact where its reciprocal is not, so the sign of `scale` says which
+ * is meant. */
 WK_FLOAT_LOOPS(to_decimals, (x, scale),
                scale < 0 ? MATH(rint)(x / -scale) * -scale : MATH(rint)(x * scale) / scale)
 static const wk_elementwise to_decimals = {1, 1, WK_STRICT_OUT, WK_FLOATS,

@@ -155,7 +155,7 @@ WK_OP(diff, "aten::diff(Tensor self, int n=1, int dim=-1, Tensor? prepend=None, 
     WK_CHECK(wk_cat(cx, count, parts, axis, &result));
     const wk_elementwise *difference = result->dtype == WICK_B8 ? &wk_fn_ne : &wk_fn_sub;
     for (int64_t round = 0; round < arg[1].as.i && result->sizes[axis] > 0; round++) {
-        WK_CHECK(wk_step(cx));
+        WK_CHECK(wk_spend(cx, WK_WORK_PER_STEP + result->numel));
         WK_CHECK(wk_narrow(cx, result, axis, 1, result->sizes[axis] - 1, &later));
         WK_CHECK(wk_narrow(cx, result, axis, 0, result->sizes[axis] - 1, &earlier));
         WK_CHECK(WK_APPLY(cx, &result, *difference, wk_value_of(later), wk_value_of(earlier)));

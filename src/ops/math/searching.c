@@ -1,4 +1,4 @@
-/* Finding values among others, and counting them. */
+/* Finding values among others. */
 #include "ops/math/order.h"
 
 /* How many of the sorted keys are below this one, or not above it. As in PyTorch, a comparison with
@@ -101,7 +101,7 @@ static wick_status sort_keys(wick_ctx *cx, wick_dtype dtype, uint64_t *keys, siz
     WK_CHECK(wk_ranked_buffer(cx, *count, &ranked));
     for (size_t i = 0; i < *count; i++)
         if (!wk_key_is_nan(keys[i], dtype)) ranked[kept++] = (wk_ranked){keys[i]};
-    wk_sort_ranked(ranked, ranked + kept, kept);
+    WK_CHECK(wk_sort_ranked(cx, ranked, ranked + kept, kept));
     for (size_t i = 0; i < kept; i++) keys[i] = ranked[i].key;
     *count = kept;
     return WICK_OK;
@@ -131,35 +131,3 @@ static wick_status is_in(WK_OP_PARAMETERS) {
 IS_IN(Tensor_Tensor, "Tensor elements, Tensor test_elements");
 IS_IN(Tensor_Scalar, "Tensor elements, Scalar test_element");
 IS_IN(Scalar_Tensor, "Scalar element, Tensor test_elements");
-
-static wick_status count_bins(wick_ctx *cx, const wk_tensor *numbers, int64_t *bins) {
-    const int64_t *number = wk_data(numbers);
-    WK_REQUIRE(*bins >= 0, WICK_EVALUE, "minlength must not be negative, but is %" PRId64, *bins);
-    for (int64_t i = 0; i < numbers->numel; i++) {
-        WK_REQUIRE(number[i] >= 0 && number[i] < INT64_MAX, WICK_EVALUE,
-                   "%" PRId64 " is no bin: they count from 0", number[i]);
-        *bins = WK_MAX(*bins, number[i] + 1);
-    }
-    return WICK_OK;
-}
-
-WK_OP(bincount, "aten::bincount(Tensor self, Tensor? weights=None, SymInt minlength=0) -> Tensor") {
-    wk_tensor *self = wk_as_tensor(arg[0]), *weights = wk_optional_tensor(arg[1]), *totals;
-    int64_t bins = arg[2].as.i;
-    WK_CHECK(wk_expect_rank(cx, self, "self", 1));
-    WK_CHECK(wk_expect_one_of(cx, self->dtype, WK_INTEGERS));
-    WK_CHECK(wk_dense(cx, self, WICK_I64, &self));
-    WK_CHECK(count_bins(cx, self, &bins));
-    wick_dtype dtype = WICK_I64;
-    if (weights && self->numel > 0) {
-        dtype = weights->dtype == WICK_F32 ? WICK_F32 : WICK_F64;
-        WK_CHECK(wk_expect_sizes(cx, weights, "weights", 1, self->sizes));
-        WK_CHECK(wk_dense(cx, weights, WICK_F64, &weights));
-    }
-    WK_CHECK(wk_zeros(cx, WICK_F64, 1, &bins, &totals));
-    const int64_t *bin = wk_data(self);
-    double *total = wk_data(totals);
-    for (int64_t i = 0; i < self->numel; i++)
-        total[bin[i]] += weights ? ((const double *)wk_data(weights))[i] : 1;
-    WK_RETURN_RESULT(wk_dense(cx, totals, dtype, &result));
-}

@@ -61,8 +61,13 @@ static wick_status choose_bounds(wick_ctx *cx, const wick_value *arg, wk_formula
     return WICK_OK;
 }
 
-const wk_elementwise wk_fn_clamp = {
-    3, 0, WK_CHECKS_NUMBERS, WK_REALS, WK_FOR_REALS(clamp), .prepare = choose_bounds};
+const wk_elementwise wk_fn_clamp = {3,
+                                    0,
+                                    WK_CHECKS_NUMBERS,
+                                    WK_REALS,
+                                    WK_FOR_REALS(clamp),
+                                    .prepare = choose_bounds,
+                                    .grid = WK_SAME_GRID};
 
 #define CLAMP_FORMS(name, numbers, tensors, by_numbers, by_tensors)                                \
     WK_COPYING_FORMS(name, name, "", ".out", numbers, ", *", by_numbers);                          \
@@ -123,15 +128,11 @@ WK_ELEMENTWISE_OUT(where_tensors, "where.self_out",
                    "Tensor condition, Tensor self, Tensor other, *", wk_fn_where);
 
 static wick_status prepare_fill(wick_ctx *cx, const wick_value *arg, wk_formula *formula) {
-    wick_value value = arg[2];
+    wick_value value;
     wick_dtype dtype = wk_operand_dtype(arg[0]);
     WK_CHECK(wk_expect_one_of(cx, dtype, WK_COMMON_DTYPES | WK_COMPLEX_HALF));
     WK_CHECK(wk_expect_dtype(cx, wk_as_tensor(arg[1]), "the mask", WICK_B8));
-    if (value.tag == WICK_TENSOR) {
-        WK_CHECK(wk_expect_rank(cx, wk_as_tensor(arg[2]), "the value", 0));
-        WK_CHECK(wk_item(cx, wk_as_tensor(arg[2]), &value));
-        WK_CHECK(wk_temporary(cx, value));
-    }
+    WK_CHECK(wk_read_scalar(cx, arg[2], "the value", &value));
     WK_CHECK(wk_cast_number(cx, dtype, &value));
     *formula = (wk_formula){&wk_fn_where, {arg[1], value, arg[0]}};
     return WICK_OK;

@@ -21,20 +21,22 @@ static wick_status start_sorter(wick_ctx *cx, const wk_tensor *self, wick_value 
 
 /* Leaves the first `wanted` of a line in `ranked`, in order. Whenever it has collected well more
  * than that, it drops the worst, and from then on passes over whatever can't beat the rest. */
-static void rank_line(sorter *tool, size_t line, bool descending, size_t wanted) {
+static wick_status rank_line(wick_ctx *cx, sorter *tool, size_t line, bool descending,
+                             size_t wanted) {
     size_t length = tool->lines.length, room = 2 * wanted + 16, count = 0;
     wk_ranked *ranked = tool->ranked, *spare = ranked + length;
     uint64_t flip = descending ? UINT64_MAX : 0, worst = UINT64_MAX;
+    WK_CHECK(wk_spend(cx, (int64_t)length));
     wk_line_keys(&tool->lines, line, tool->keys);
     for (size_t i = 0; i < length; i++) {
         if ((tool->keys[i] ^ flip) > worst) continue;
         ranked[count++] = (wk_ranked){tool->keys[i] ^ flip, (int64_t)i};
         if (count < room) continue;
-        wk_sort_ranked(ranked, spare, count);
+        WK_CHECK(wk_sort_ranked(cx, ranked, spare, count));
         count = wanted;
         worst = ranked[count - 1].key;
     }
-    wk_sort_ranked(ranked, spare, count);
+    return wk_sort_ranked(cx, ranked, spare, count);
 }
 
 /* ---- sort and topk ---- */
@@ -47,7 +49,7 @@ static wick_status first_positions(wick_ctx *cx, const wk_tensor *self, sorter *
     tool->lines.sizes[dim < 0 ? dim + self->rank : dim] = (int64_t)wanted;
     WK_CHECK(wk_empty(cx, WICK_I64, lines->rank, lines->sizes, out));
     for (size_t line = 0; wanted > 0 && line < lines->count; line++) {
-        rank_line(tool, line, descending, wanted);
+        WK_CHECK(rank_line(cx, tool, line, descending, wanted));
         int64_t *positions = (int64_t *)wk_data(*out) + wk_line_start(lines, line, wanted);
         for (size_t i = 0; i < wanted; i++) positions[i * lines->inner] = tool->ranked[i].position;
     }
@@ -153,7 +155,7 @@ static wick_status pick_from_each(wick_ctx *cx, sorter *tool, pick_fn *pick, siz
     WK_CHECK(wk_one_for_each_line(cx, &tool->lines, WICK_I64, indices));
     int64_t *positions = wk_data(*indices);
     for (size_t line = 0; line < tool->lines.count; line++) {
-        rank_line(tool, line, false, k ? k : tool->lines.length);
+        WK_CHECK(rank_line(cx, tool, line, false, k ? k : tool->lines.length));
         positions[line] = tool->ranked[pick(tool, k)].position;
     }
     return wk_lines_pick(cx, &tool->lines, *indices, values);
@@ -274,7 +276,7 @@ static wick_status quantile(WK_OP_PARAMETERS) {
     const double *fraction = wk_data(fractions);
     double *quantiles = wk_data(exact);
     for (size_t line = 0; line < tool.lines.count; line++) {
-        rank_line(&tool, line, false, tool.lines.length);
+        WK_CHECK(rank_line(cx, &tool, line, false, tool.lines.length));
         for (size_t i = 0; i < (size_t)fractions->numel; i++)
             quantiles[i * tool.lines.count + line] =
                 quantile_of(&tool, line, fraction[i], kind, site->op->variant);

@@ -79,6 +79,9 @@ WK_OP(stft_centered,
     if (arg[5].as.i) {
         int64_t margins[] = {arg[1].as.i / 2, arg[1].as.i / 2};
         WK_REQUIRE(wk_is_none(arg[10]), WICK_EVALUE, "align_to_window is only for center=False");
+        WK_REQUIRE(signal->numel > 0 || mode == WK_PAD_CONSTANT || mode == WK_PAD_CIRCULAR,
+                   WICK_ESHAPE, "can't extend the edges of an empty signal of shape %s",
+                   wk_shape(signal).text);
         WK_CHECK(wk_pad(cx, signal, 2, margins, mode, wk_int(0), &signal));
     }
     wick_value rest[] = {

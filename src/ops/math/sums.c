@@ -93,9 +93,9 @@ static wick_status total(wick_ctx *cx, total_kind kind, const wk_tensor *self, w
     wick_dtype dtype;
     wk_lines lines;
     if (kind == MEAN && wk_is_seq(self->quantizer)) {
-        WK_CHECK(wk_to_steps(cx, self, &input));
+        WK_CHECK(WK_CALL_IF_KEPT(QUANTIZED, wk_to_steps, cx, self, &input));
         WK_CHECK(total(cx, MEAN, input, axes, keepdim, wk_none(), &input));
-        return wk_from_steps(cx, input, self, out);
+        return WK_CALL_IF_KEPT(QUANTIZED, wk_from_steps, cx, input, self, out);
     }
     WK_CHECK(wk_read_total_dtype(cx, dtype_code, &input, &dtype));
     WK_REQUIRE(kind != MEAN || !wk_dtype_is_integral(dtype), WICK_ETYPE,

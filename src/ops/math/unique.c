@@ -13,8 +13,10 @@ static wick_status read_slices(wick_ctx *cx, const wk_tensor *self, int axis, sl
     wk_tensor *rows;
     WK_CHECK(wk_move_dim(cx, self, axis, 0, &rows));
     *out = (slices){.count = (size_t)rows->sizes[0], .dtype = self->dtype};
-    WK_REQUIRE(rows->numel > 0 || out->count == 0, WICK_ESHAPE,
-               "the slices of shape %s along dimension %d are empty", wk_shape(self).text, axis);
+    for (int other = 1; other < rows->rank; other++)
+        WK_REQUIRE(rows->sizes[other] > 0, WICK_ESHAPE,
+                   "the slices of shape %s along dimension %d are empty", wk_shape(self).text,
+                   axis);
     out->width = out->count ? (size_t)rows->numel / out->count : 0;
     WK_CHECK(wk_tensor_keys(cx, rows, self->dtype, &out->keys));
     WK_CHECK(wk_ranked_buffer(cx, out->count, &out->order));
@@ -27,11 +29,12 @@ static const uint64_t *slice_at(const slices *all, size_t rank) {
 }
 
 /* A stable sort for each column, the first one last, gives dictionary order. */
-static void sort_slices(slices *all) {
+static wick_status sort_slices(wick_ctx *cx, slices *all) {
     for (size_t column = all->width; column-- > 0;) {
         for (size_t i = 0; i < all->count; i++) all->order[i].key = slice_at(all, i)[column];
-        wk_sort_ranked(all->order, all->order + all->count, all->count);
+        WK_CHECK(wk_sort_ranked(cx, all->order, all->order + all->count, all->count));
     }
+    return WICK_OK;
 }
 
 static bool repeats_previous(const slices *all, size_t rank) {
@@ -49,7 +52,7 @@ static wick_status find_unique(wick_ctx *cx, const wk_tensor *self, int axis, bo
     slices all;
     wk_tensor *firsts;
     WK_CHECK(read_slices(cx, self, axis, &all));
-    if (!consecutive) sort_slices(&all);
+    if (!consecutive) WK_CHECK(sort_slices(cx, &all));
     int64_t groups = 0, group = -1;
     for (size_t i = 0; i < all.count; i++) groups += !repeats_previous(&all, i);
     WK_CHECK(wk_empty(cx, WICK_I64, 1, &groups, &firsts));

@@ -35,8 +35,8 @@ static wick_status expect_quantized(wick_ctx *cx, const wk_tensor *tensor) {
     return WICK_OK;
 }
 
-wick_status wk_read_channels(wick_ctx *cx, const wk_tensor *tensor, wick_value quantizer,
-                             wk_channels *out) {
+wick_status wk_read_any_channels(wick_ctx *cx, const wk_tensor *tensor, wick_value quantizer,
+                                 wk_channels *out) {
     const wick_value *items = wk_items(quantizer);
     const wick_value *scale = &items[WK_QUANTIZER_SCALE], *zero = &items[WK_QUANTIZER_ZERO_POINT];
     if (wk_count(quantizer) <= WK_QUANTIZER_AXIS) {
@@ -50,12 +50,29 @@ wick_status wk_read_channels(wick_ctx *cx, const wk_tensor *tensor, wick_value q
     wk_tensor *scales = wk_as_tensor(*scale), *zero_points = wk_as_tensor(*zero);
     WK_CHECK(wk_expect_sizes(cx, scales, "scales", 1, &tensor->sizes[axis]));
     WK_CHECK(wk_expect_sizes(cx, zero_points, "zero_points", 1, &tensor->sizes[axis]));
-    WK_REQUIRE(wk_dtype_is_integral(zero_points->dtype), WICK_EUNSUPPORTED,
-               "zero points must be integers, not %s", wk_dtype_name(zero_points->dtype));
+    bool are_whole = wk_dtype_is_integral(zero_points->dtype);
     WK_CHECK(wk_dense(cx, scales, WICK_F64, &scales));
-    WK_CHECK(wk_dense(cx, zero_points, WICK_I64, &zero_points));
-    *out = (wk_channels){wk_data(scales), wk_data(zero_points), scales->numel, (int)axis};
+    WK_CHECK(wk_dense(cx, zero_points, are_whole ? WICK_I64 : WICK_F32, &zero_points));
+    *out = (wk_channels){wk_data(scales), are_whole ? wk_data(zero_points) : NULL, scales->numel,
+                         (int)axis, are_whole ? NULL : wk_data(zero_points)};
     return WICK_OK;
+}
+
+static bool has_fractional_zeros(wick_value quantizer) {
+    wick_value zeros = wk_items(quantizer)[WK_QUANTIZER_ZERO_POINT];
+    return zeros.tag == WICK_TENSOR && !wk_dtype_is_integral(wk_as_tensor(zeros)->dtype);
+}
+
+wick_status wk_read_channels(wick_ctx *cx, const wk_tensor *tensor, wick_value quantizer,
+                             wk_channels *out) {
+    WK_REQUIRE(!has_fractional_zeros(quantizer), WICK_EUNSUPPORTED,
+               "zero points must be integers here; only embeddings take floats");
+    return wk_read_any_channels(cx, tensor, quantizer, out);
+}
+
+static double zero_point_of(const wk_channels *channels, int64_t channel) {
+    return channels->fractions ? channels->fractions[channel]
+                               : (double)channels->zero_points[channel];
 }
 
 /* How many elements in a row-major tensor follow each other in one channel. */
@@ -84,8 +101,8 @@ wick_status wk_quantized_integers(wick_ctx *cx, const wk_tensor *tensor,
                                   const wk_channels *channels, wick_dtype dtype, wk_tensor **out) {
     const integer_type *type = integer_type_of(dtype);
     for (int64_t i = 0; i < channels->count; i++)
-        WK_REQUIRE(channels->zero_points[i] >= type->least &&
-                       channels->zero_points[i] <= type->greatest,
+        WK_REQUIRE(channels->fractions || (channels->zero_points[i] >= type->least &&
+                                           channels->zero_points[i] <= type->greatest),
                    WICK_EVALUE, "the zero point %" PRId64 " is out of range for %s",
                    channels->zero_points[i], wk_dtype_name(type->quantized));
     wk_tensor *dense, *integers;
@@ -96,9 +113,10 @@ wick_status wk_quantized_integers(wick_ctx *cx, const wk_tensor *tensor,
     for (int64_t at = 0, length = run_length(dense, channels); at < dense->numel; at += length) {
         int64_t channel = at / length % channels->count;
         float inverse = 1 / (float)channels->scales[channel];
+        double zero = zero_point_of(channels, channel);
         for (int64_t i = at; i < at + length; i++) {
-            double level =
-                (double)rintf(from[i] * inverse) + (double)channels->zero_points[channel];
+            double level = channels->fractions ? rintf(from[i] * inverse + (float)zero)
+                                               : rintf(from[i] * inverse) + zero;
             to[i] = level < type->greatest ? (int32_t)WK_MAX(level, type->least) : type->greatest;
         }
     }
@@ -115,8 +133,8 @@ static wick_status new_quantizer(wick_ctx *cx, size_t count, const wick_value *i
     for (size_t i = 0; i < count; i++) {
         if (items[i].tag != WICK_TENSOR) continue;
         wk_tensor *copy = wk_as_tensor(items[i]);
-        bool is_whole = i == WK_QUANTIZER_ZERO_POINT && wk_dtype_is_integral(copy->dtype);
-        WK_CHECK(wk_copy_as(cx, copy, is_whole ? WICK_I64 : WICK_F64, &copy));
+        wick_dtype usual = i == WK_QUANTIZER_SCALE ? WICK_F64 : WICK_I64;
+        WK_CHECK(wk_copy_as(cx, copy, has_fractional_zeros(*out) ? WICK_F32 : usual, &copy));
         wk_assign(cx, &wk_items(*out)[i], wk_value_of(copy));
     }
     return WICK_OK;
@@ -137,7 +155,7 @@ static wick_status quantize(wick_ctx *cx, wick_value tensor, size_t count,
     wk_tensor *integers;
     WK_CHECK(read_quantized_dtype(cx, dtype, &type));
     WK_CHECK(new_quantizer(cx, count, parameters, &quantizer));
-    WK_CHECK(wk_read_channels(cx, wk_as_tensor(tensor), quantizer, &channels));
+    WK_CHECK(wk_read_any_channels(cx, wk_as_tensor(tensor), quantizer, &channels));
     WK_CHECK(wk_quantized_integers(cx, wk_as_tensor(tensor), &channels, type->plain, &integers));
     return return_quantized(integers, quantizer, out);
 }
@@ -185,6 +203,7 @@ WK_OP(quantize_dynamic, "aten::quantize_per_tensor_dynamic(Tensor self, ScalarTy
 WK_OP(quantize_choose,
       "aten::_choose_qparams_per_tensor(Tensor self, bool reduce_range=False) -> (float, int)") {
     wk_affine affine;
+    WK_REQUIRE(wk_as_tensor(arg[0])->numel > 0, WICK_ESHAPE, "an empty tensor has no range");
     WK_CHECK(wk_fit_affine(cx, wk_as_tensor(arg[0]), 0, arg[1].as.i ? 127 : 255, &affine));
     out[0] = wk_float(affine.scale);
     out[1] = wk_int(affine.zero_point);
@@ -198,7 +217,7 @@ static wick_status from_integers(WK_OP_PARAMETERS) {
     wick_value quantizer;
     wk_channels channels;
     WK_CHECK(new_quantizer(cx, (size_t)site->op->variant, arg + 1, &quantizer));
-    WK_CHECK(wk_read_channels(cx, integers, quantizer, &channels));
+    WK_CHECK(wk_read_any_channels(cx, integers, quantizer, &channels));
     WK_CHECK(wk_copy_as(cx, integers, integers->dtype, &integers));
     return return_quantized(integers, quantizer, out);
 }
@@ -237,14 +256,15 @@ static wick_status dequantize(WK_OP_PARAMETERS) {
     }
     wk_channels channels;
     WK_CHECK(expect_quantized(cx, tensor));
-    WK_CHECK(wk_read_channels(cx, tensor, tensor->quantizer, &channels));
+    WK_CHECK(wk_read_any_channels(cx, tensor, tensor->quantizer, &channels));
     WK_CHECK(stored_integers(cx, tensor, WICK_F32, &result));
     float *numbers = wk_data(result);
     for (int64_t at = 0, length = run_length(result, &channels); at < result->numel; at += length) {
         int64_t channel = at / length % channels.count;
         double scale = channels.axis < 0 ? (float)channels.scales[0] : channels.scales[channel];
+        double zero = zero_point_of(&channels, channel);
         for (int64_t i = at; i < at + length; i++)
-            numbers[i] = (float)((numbers[i] - (double)channels.zero_points[channel]) * scale);
+            numbers[i] = (float)((numbers[i] - zero) * scale);
     }
     return wk_return(out, result);
 }
@@ -271,10 +291,13 @@ WK_OP_AS(dequantize_list, "aten::dequantize.list(Tensor(a)[] qtensors) -> Tensor
          dequantize_items, .variant = true);
 WK_OP_AS(dequantize_any, "aten::dequantize.any(Any tensors) -> Any", dequantize_items);
 
-/* PyTorch numbers the affine schemes 0, per tensor, and 1, per channel. */
 WK_OP(quantized_scheme, "aten::qscheme(Tensor self) -> QScheme") {
-    WK_CHECK(expect_quantized(cx, wk_as_tensor(arg[0])));
-    return wk_return_value(out, wk_int(wk_is_per_channel(wk_as_tensor(arg[0]))));
+    enum { BY_TENSOR, BY_CHANNEL, BY_CHANNEL_IN_FLOATS = 4 }; /* PyTorch's numbers */
+    const wk_tensor *self = wk_as_tensor(arg[0]);
+    WK_CHECK(expect_quantized(cx, self));
+    if (has_fractional_zeros(self->quantizer))
+        return wk_return_value(out, wk_int(BY_CHANNEL_IN_FLOATS));
+    return wk_return_value(out, wk_int(wk_is_per_channel(self) ? BY_CHANNEL : BY_TENSOR));
 }
 
 enum { PER_CHANNEL = 4 }; /* added to an item of the quantizer */

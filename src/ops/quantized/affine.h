@@ -18,11 +18,15 @@ typedef struct wk_channels {
     const double *scales;
     const int64_t *zero_points;
     int64_t count;
-    int axis; /* -1 for one of each */
+    int axis;               /* -1 for one of each */
+    const float *fractions; /* an embedding's zero points are these instead */
 } wk_channels;
 
-/* Checks them against the tensor's sizes. They last as long as the quantizer and the temporaries.
- */
+/* Checks them against the tensor's sizes. They last as long as the quantizer and
+ * the temporaries. */
+wick_status wk_read_any_channels(wick_ctx *cx, const wk_tensor *tensor, wick_value quantizer,
+                                 wk_channels *out);
+/* The same, but the zero points must be integers. */
 wick_status wk_read_channels(wick_ctx *cx, const wk_tensor *tensor, wick_value quantizer,
                              wk_channels *out);
 

@@ -9,7 +9,9 @@ enum { CHUNK_ROWS = 192 }; /* quantized at a time, so that they stay in cache */
 static wick_status multiply_rows(wick_ctx *cx, const wk_rnn_matrix *matrix, size_t rows,
                                  const float *a, float *c) {
     const wk_rnn_format *format = matrix->format;
-    size_t chunk = format->encode ? WK_MIN(rows, CHUNK_ROWS) : rows;
+    double row_work = (double)wk_panel_count(matrix->columns) * (double)matrix->depth;
+    bool whole = !format->encode && (double)rows * row_work <= WK_WORK_PER_SLICE;
+    size_t chunk = whole ? rows : WK_MIN(rows, CHUNK_ROWS);
     size_t parts = wk_team_parts(cx, wk_panel_count(matrix->columns),
                                  (double)chunk * (double)matrix->columns * (double)matrix->depth);
     wk_rnn_product product = {matrix, cx->isa, rows, a, .c_stride = matrix->columns};
@@ -21,6 +23,7 @@ static wick_status multiply_rows(wick_ctx *cx, const wk_rnn_matrix *matrix, size
         product.rows = WK_MIN(chunk, rows - row);
         product.a = a + row * matrix->depth;
         product.c = c + row * matrix->columns;
+        WK_CHECK(wk_spend_about(cx, (double)product.rows * row_work));
         if (format->encode) format->encode(&product);
         wk_team_run(cx->team, parts, wk_rnn_multiply_part, &product);
     }

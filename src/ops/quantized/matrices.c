@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "ops/layers/support.h"
 #include "ops/pack.h"
 #include "ops/quantized/affine.h"
+#include "ops/records.h"
 
 enum { WEIGHT, BIAS, SCALES, ZERO_POINTS }; /* the sources of a pack */
 
@@ -34,9 +36,9 @@ wick_status wk_read_linear_state(wick_ctx *cx, wick_value state, wk_linear_param
 }
 
 wick_status wk_read_linear_params(wick_ctx *cx, wick_value record, wk_linear_params *out) {
-    WK_REQUIRE(wk_record_is(record, WK_LINEAR_PARAMS), WICK_ETYPE,
-               "expected a LinearPackedParamsBase, not %s", wk_kind_name(record));
-    return wk_read_linear_state(cx, wk_items(record)[WK_RECORD_STATE], out);
+    wick_value state;
+    WK_CHECK(wk_record_state(cx, record, WK_LINEAR_PARAMS, &state));
+    return wk_read_linear_state(cx, state, out);
 }
 
 /* ---- Packing ---- */
@@ -53,13 +55,6 @@ static wick_status pack_panels(wick_ctx *cx, wk_site *site, size_t slot, wk_pack
                    wk_checked_mul(size, wk_panel_count(out->columns), &request->size),
                WICK_ENOMEM, "a weight of sizes %s is too large", wk_shape(weight).text);
     return wk_pack(cx, site, slot, request, &out->packed);
-}
-
-static wick_status dense_bias(wick_ctx *cx, const wk_pack_request *request, const float **out) {
-    wk_tensor *bias = NULL;
-    if (request->sources[BIAS]) WK_CHECK(wk_dense(cx, request->sources[BIAS], WICK_F32, &bias));
-    *out = bias ? wk_data(bias) : NULL;
-    return WICK_OK;
 }
 
 /* ---- float16: a pack holds the panels, and then the bias ---- */
@@ -96,7 +91,7 @@ static wick_status pack_halves(wick_ctx *cx, const wk_pack_request *request, voi
                                       : wk_half_weight(cx, weight, &halves));
     wk_pack_f16(wk_data(halves), columns, depth, depth, 1, packed);
     wk_temporaries_release(cx, mark);
-    WK_CHECK(dense_bias(cx, request, &bias));
+    WK_CHECK(wk_dense_data(cx, request->sources[BIAS], WICK_F32, &bias));
     if (bias && columns > 0)
         memcpy((float *)bias_after_halves(packed, columns, depth), bias, columns * sizeof *bias);
     return WICK_OK;
@@ -151,8 +146,8 @@ static size_t int8_row_size(const wk_rnn_matrix *matrix) {
     return wk_int8_row_size(matrix->depth, matrix->option);
 }
 
-static const wk_rnn_format int8_format = {WICK_F32, multiply_int8, measure_int8, encode_int8,
-                                          int8_row_size};
+static const wk_rnn_format int8_format = {WICK_F32, multiply_int8, .measure = measure_int8,
+                                          .encode = encode_int8, .encoded_row_size = int8_row_size};
 
 /* `user` is the channels of a weight that has one scale, and NULL if it has one for each row. */
 static wick_status pack_int8(wick_ctx *cx, const wk_pack_request *request, void *packed) {
@@ -170,7 +165,7 @@ static wick_status pack_int8(wick_ctx *cx, const wk_pack_request *request, void 
                               .scales = channels.scales,
                               .zero_points = channels.zero_points,
                               .affine_stride = channels.axis == 0};
-    WK_CHECK(dense_bias(cx, request, &source.bias));
+    WK_CHECK(wk_dense_data(cx, request->sources[BIAS], WICK_F32, &source.bias));
     wk_pack_int8(&source, packed);
     return WICK_OK;
 }

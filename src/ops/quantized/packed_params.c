@@ -1,5 +1,7 @@
 #include "ops/quantized/packed_params.h"
 
+#include "ops/records.h"
+
 /* A tensor that later writes to `tensor` don't reach, or the other way. Bytes that are shared
  * stay so, and with them their packed form. */
 static wick_status snapshot(wick_ctx *cx, const wk_tensor *tensor, wk_tensor **out) {
@@ -88,14 +90,9 @@ WK_OP(linear_params_bias, LINEAR_METHOD("bias") " _0) -> Tensor(*)? _0") {
     return params.bias ? wk_return(out, params.bias) : WICK_OK;
 }
 
-static wick_status expect_class(wick_ctx *cx, wick_value record, const char *name) {
-    WK_REQUIRE(wk_record_is(record, name), WICK_ETYPE, "expected %s, not %s", name,
-               wk_kind_name(record));
-    return WICK_OK;
-}
-
 static wick_status set_state(wick_ctx *cx, wick_value record, const char *name, wick_value state) {
-    WK_CHECK(expect_class(cx, record, name));
+    wick_value old;
+    WK_CHECK(wk_record_state(cx, record, name, &old));
     wk_assign(cx, &wk_items(record)[WK_RECORD_STATE], state);
     wk_as_cell(record)->flags |= WK_RECORD_HAS_STATE;
     return WICK_OK;
@@ -124,10 +121,8 @@ wick_status wk_cell_params_new(wick_ctx *cx, const char *kind, const wk_cell_lis
     WK_CHECK(wk_temporary(cx, state));
     wick_value *fields = wk_items(state);
     WK_CHECK(wk_string_from(cx, kind, &fields[WK_CELL_KIND]));
-    for (int i = WK_CELL_TENSORS; i < WK_CELL_FIELDS; i++) {
-        WK_CHECK(wk_list_new(cx, lists[i].count, lists[i].items, &fields[i]));
-        WK_CHECK(wk_string_from(cx, tags[i], &wk_as_seq(fields[i])->tag));
-    }
+    for (int i = WK_CELL_TENSORS; i < WK_CELL_FIELDS; i++)
+        WK_CHECK(wk_typed_list_new(cx, tags[i], lists[i].count, lists[i].items, &fields[i]));
     return wk_record_new(cx, WK_CELL_PARAMS, state, out);
 }
 
@@ -173,8 +168,8 @@ static wick_status copy_cell_state(wick_ctx *cx, wick_value state, wick_value *o
 
 WK_OP(cell_params_get_state, CELL_METHOD("__getstate__") "(a) _0) -> (" CELL_STATE " _0)") {
     wick_value state;
-    WK_CHECK(expect_class(cx, arg[0], WK_CELL_PARAMS));
-    WK_CHECK(copy_cell_state(cx, wk_items(arg[0])[WK_RECORD_STATE], &state));
+    WK_CHECK(wk_record_state(cx, arg[0], WK_CELL_PARAMS, &state));
+    WK_CHECK(copy_cell_state(cx, state, &state));
     return wk_return_value(out, state);
 }
 

@@ -1,5 +1,6 @@
 /* Recurrent layers and cells with quantized weights. */
 #include "ops/quantized/packed_params.h"
+#include "ops/records.h"
 #include "ops/recurrent/lookahead.h"
 
 /* ---- Weights. `index` counts the layers and directions of the site ---- */
@@ -44,10 +45,10 @@ static wick_status expect_items(wick_ctx *cx, wick_value list, const char *what,
 
 static wick_status read_cell_params(wick_ctx *cx, wk_site *site, const wk_rnn *layers, size_t index,
                                     wick_value record, wk_rnn_weights *out) {
-    WK_REQUIRE(wk_record_is(record, WK_CELL_PARAMS), WICK_ETYPE,
-               "expected a CellParamsBase, not %s", wk_kind_name(record));
-    WK_CHECK(wk_check_cell_state(cx, wk_items(record)[WK_RECORD_STATE]));
-    const wick_value *fields = wk_items(wk_items(record)[WK_RECORD_STATE]);
+    wick_value state;
+    WK_CHECK(wk_record_state(cx, record, WK_CELL_PARAMS, &state));
+    WK_CHECK(wk_check_cell_state(cx, state));
+    const wick_value *fields = wk_items(state);
     wick_value kind = fields[WK_CELL_KIND], ints = fields[WK_CELL_INTS];
     if (wk_string_is(kind, "quantized_dynamic") || wk_string_is(kind, "quantized_fp16")) {
         bool reduce_range = wk_count(ints) > 0 && wk_items(ints)[0].as.i;

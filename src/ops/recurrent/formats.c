@@ -27,8 +27,8 @@ static void multiply_f16(const wk_rnn_product *product, size_t first_panel, size
     wk_gemm_f16[product->isa](&gemm, first_panel, end_panel);
 }
 
-const wk_rnn_format wk_rnn_f32 = {WICK_F32, multiply_f32, .look_ahead = wk_lookahead_f32};
-const wk_rnn_format wk_rnn_f16 = {WICK_F32, multiply_f16, .look_ahead = wk_lookahead_f16};
+const wk_rnn_format wk_rnn_f32 = {WICK_F32, multiply_f32};
+const wk_rnn_format wk_rnn_f16 = {WICK_F32, multiply_f16};
 
 void wk_rnn_multiply_part(void *argument, size_t part, size_t parts) {
     const wk_rnn_product *product = argument;

@@ -1,8 +1,10 @@
 /* The elementwise part of a cell as operators of its own, forward and backward. PyTorch has most of
  * them only for CUDA, whose layout of the workspace these keep. They serve training, so they favour
- * simplicity: everything is computed in float64. A gradient that PyTorch leaves undefined is None.
- */
-#include "ops/recurrent/float64.h"
+ * simplicity: everything is computed in float64. A gradient that PyTorch leaves undefined
+ * is None. */
+#include <math.h>
+
+#include "ops/op.h"
 
 /* The sections of a row of gates, and of a GRU's workspace, which starts like them. */
 enum { INPUT, FORGET, CANDIDATE, OUTPUT, LSTM_GATES };
@@ -25,6 +27,8 @@ typedef struct table {
 #define FOR_EACH_UNIT(c, row, unit)                                                                \
     for (int64_t row = 0; (c)->units > 0 && row < (c)->batch; row++)                               \
         for (int64_t unit = 0; unit < (c)->units; unit++)
+
+static double logistic(double x) { return 1 / (1 + exp(-x)); }
 
 static double *place(table t, int64_t row, int section, int64_t unit) {
     return t.data + row * t.row_stride + section * t.units + unit;
@@ -116,7 +120,7 @@ static wick_status lstm_workspace(const cell *c, const wick_value *gates, const 
     FOR_EACH_UNIT(c, row, unit) {
         for (int gate = 0; gate < LSTM_GATES; gate++) {
             double sum = from_both(&p, row, gate, unit);
-            *place(*out, row, gate, unit) = gate == CANDIDATE ? tanh(sum) : wk_logistic(sum);
+            *place(*out, row, gate, unit) = gate == CANDIDATE ? tanh(sum) : logistic(sum);
         }
     }
     return WICK_OK;
@@ -216,10 +220,10 @@ static wick_status gru_workspace(wick_ctx *cx, const wick_value *arg, cell *c, t
     WK_CHECK(read_table(c, arg[2], "hx", 2, 1, &h));
     WK_CHECK(new_table(c, 2, GRU_WORKSPACE, out));
     FOR_EACH_UNIT(c, row, unit) {
-        double reset = wk_logistic(from_both(&p, row, RESET, unit));
+        double reset = logistic(from_both(&p, row, RESET, unit));
         double hidden = from_hidden(&p, row, CANDIDATE, unit);
         *place(*out, row, RESET, unit) = reset;
-        *place(*out, row, UPDATE, unit) = wk_logistic(from_both(&p, row, UPDATE, unit));
+        *place(*out, row, UPDATE, unit) = logistic(from_both(&p, row, UPDATE, unit));
         *place(*out, row, CANDIDATE, unit) =
             tanh(from_input(&p, row, CANDIDATE, unit) + reset * hidden);
         *place(*out, row, OLD_H, unit) = get(h, row, 0, unit);

@@ -2,8 +2,9 @@
  * and round only their results. */
 #include <string.h>
 
+#include "base/selection.h"
+#include "ops/math/dtypes.h"
 #include "ops/pack.h"
-#include "ops/recurrent/float64.h"
 #include "ops/recurrent/lookahead.h"
 #include "ops/tensor/shapes.h"
 
@@ -39,14 +40,14 @@ static wick_status use_f32(wick_ctx *cx, wk_site *site, size_t slot, const wk_te
     return WICK_OK;
 }
 
-static wick_status use_f64(wick_ctx *cx, const wk_tensor *weight, const wk_tensor *bias,
-                           wk_rnn_matrix *matrix) {
+static wick_status use_plain(wick_ctx *cx, const wk_tensor *weight, const wk_tensor *bias,
+                             wk_rnn_matrix *matrix) {
     wk_tensor *dense;
-    matrix->format = &wk_rnn_f64;
-    WK_CHECK(wk_dense(cx, weight, WICK_F64, &dense));
+    matrix->format = weight->dtype == WICK_F64 ? &wk_rnn_f64 : &wk_rnn_c128;
+    WK_CHECK(wk_dense(cx, weight, matrix->format->dtype, &dense));
     matrix->packed = wk_data(dense);
     if (!bias) return WICK_OK;
-    WK_CHECK(wk_dense(cx, bias, WICK_F64, &dense));
+    WK_CHECK(wk_dense(cx, bias, matrix->format->dtype, &dense));
     matrix->bias = wk_data(dense);
     return WICK_OK;
 }
@@ -72,10 +73,20 @@ static wick_status check_matrix(wick_ctx *cx, const parameters *p, size_t which,
     return wk_expect_dtype(cx, bias, bias_names[which], dtype);
 }
 
-/* `index` counts the layers and directions of the site. `rnn` is NULL for a cell. */
-static wick_status read_weights(wick_ctx *cx, wk_site *site, const wk_rnn *rnn, size_t index,
+typedef wick_status matrix_maker(wick_ctx *cx, wk_site *site, size_t slot, const wk_tensor *weight,
+                                 const wk_tensor *bias, wk_rnn_matrix *matrix);
+
+/* NULL if it wouldn't gain. Only layers ask, so a build with only cells lacks those kernels. */
+static matrix_maker *way_to_look_ahead(const wk_rnn *rnn, const parameters *p) {
+    bool gains = !p->weights[PROJECTION] && wk_rnn_can_look_ahead(rnn, p->weights[HIDDEN]);
+    return gains ? wk_lookahead_f32_matrix : NULL;
+}
+
+/* `index` counts the layers and directions of the site. */
+static wick_status read_weights(wick_ctx *cx, wk_site *site, matrix_maker *look_ahead, size_t index,
                                 const parameters *p, wick_dtype dtype, wk_rnn_weights *out) {
-    if (!wk_dtype_is_floating(dtype) || wk_dtype_size(dtype) == 1) return wk_bad_dtype(cx, dtype);
+    bool rectifies = (site->op->variant & ~WK_RNN_PACKED) == WK_RNN_RELU;
+    WK_CHECK(wk_expect_one_of(cx, dtype, rectifies ? WK_FLOATS : WK_INEXACT));
     wk_rnn_matrix *matrices[] = {&out->input, &out->hidden, &out->projection};
     *out = (wk_rnn_weights){0};
     for (size_t i = 0; i < MATRICES && p->weights[i]; i++) {
@@ -83,12 +94,10 @@ static wick_status read_weights(wick_ctx *cx, wk_site *site, const wk_rnn *rnn, 
         WK_CHECK(check_matrix(cx, p, i, dtype));
         matrices[i]->columns = (size_t)weight->sizes[0];
         matrices[i]->depth = (size_t)weight->sizes[1];
-        if (dtype == WICK_F64)
-            WK_CHECK(use_f64(cx, weight, bias, matrices[i]));
-        else if (i == HIDDEN && rnn && !p->weights[PROJECTION] &&
-                 wk_rnn_can_look_ahead(rnn, weight))
-            WK_CHECK(wk_lookahead_matrix(cx, site, index * SLOTS + LOOKAHEAD, weight, bias, NULL,
-                                         matrices[i]));
+        if (wk_wide_dtype(dtype) != WICK_F32)
+            WK_CHECK(WK_CALL_IF_KEPT(FLOAT64_OR_COMPLEX, use_plain, cx, weight, bias, matrices[i]));
+        else if (i == HIDDEN && look_ahead)
+            WK_CHECK(look_ahead(cx, site, index * SLOTS + LOOKAHEAD, weight, bias, matrices[i]));
         else
             WK_CHECK(use_f32(cx, site, index * SLOTS + i, weight, bias, matrices[i]));
     }
@@ -129,7 +138,8 @@ static wick_status run_layers(WK_OP_PARAMETERS) {
         const wick_value *values = wk_items(rnn.parameters) + i * each;
         parameters p = parameters_at(values, rnn.has_biases);
         if (projected) p.weights[PROJECTION] = wk_as_tensor(values[each - 1]);
-        WK_CHECK(read_weights(cx, site, &rnn, i, &p, rnn.dtype, &weights[i]));
+        WK_CHECK(
+            read_weights(cx, site, way_to_look_ahead(&rnn, &p), i, &p, rnn.dtype, &weights[i]));
     }
     return wk_rnn_run(cx, &rnn, out);
 }
@@ -196,7 +206,7 @@ WK_OP(mkldnn_rnn_layer,
                   .dtype = p.weights[INPUT]->dtype,
                   .weights = &weights,
                   .weight_count = 1};
-    WK_CHECK(read_weights(cx, site, &rnn, 0, &p, rnn.dtype, &weights));
+    WK_CHECK(read_weights(cx, site, way_to_look_ahead(&rnn, &p), 0, &p, rnn.dtype, &weights));
     wick_value states[2];
     for (int i = 0; i < 2; i++) WK_CHECK(as_one_layer(cx, arg[STATES + i], &states[i]));
     WK_CHECK(wk_list_new(cx, 2, states, &rnn.state));

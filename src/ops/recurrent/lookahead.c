@@ -18,7 +18,7 @@ bool wk_rnn_can_look_ahead(const wk_rnn *rnn, const wk_tensor *weight_hh) {
 
 /* A pack holds the weights, and then the bias. */
 static wick_status pack_weights(wick_ctx *cx, const wk_pack_request *request, void *packed) {
-    wk_narrow_fn *narrow = *(wk_narrow_fn *const *)request->user;
+    wk_narrow_weight_fn *narrow = *(wk_narrow_weight_fn *const *)request->user;
     const wk_tensor *weight = request->sources[0], *bias = request->sources[1];
     size_t columns = (size_t)weight->sizes[0], units = (size_t)weight->sizes[1];
     wk_tensor *dense;
@@ -34,8 +34,10 @@ static wick_status pack_weights(wick_ctx *cx, const wk_pack_request *request, vo
     return WICK_OK;
 }
 
-wick_status wk_lookahead_matrix(wick_ctx *cx, wk_site *site, size_t slot, const wk_tensor *weight,
-                                const wk_tensor *bias, wk_narrow_fn *narrow, wk_rnn_matrix *out) {
+/* `out` has its format and its kernels. */
+static wick_status fill_matrix(wick_ctx *cx, wk_site *site, size_t slot, const wk_tensor *weight,
+                               const wk_tensor *bias, wk_narrow_weight_fn *narrow,
+                               wk_rnn_matrix *out) {
     size_t columns = (size_t)weight->sizes[0], units = (size_t)weight->sizes[1];
     size_t size =
         wk_lookahead_count(columns / units, units) * (narrow ? sizeof(uint16_t) : sizeof(float));
@@ -44,8 +46,23 @@ wick_status wk_lookahead_matrix(wick_ctx *cx, wk_site *site, size_t slot, const 
                                {weight, bias},
                                {narrow != NULL},
                                (const void *)&narrow};
-    *out = (wk_rnn_matrix){narrow ? &wk_rnn_f16 : &wk_rnn_f32, columns, units, .looks_ahead = true};
+    out->columns = columns;
+    out->depth = units;
     WK_CHECK(wk_pack(cx, site, slot, &request, &out->packed));
     if (bias) out->bias = (const char *)out->packed + size;
     return WICK_OK;
+}
+
+wick_status wk_lookahead_f32_matrix(wick_ctx *cx, wk_site *site, size_t slot,
+                                    const wk_tensor *weight, const wk_tensor *bias,
+                                    wk_rnn_matrix *out) {
+    *out = (wk_rnn_matrix){&wk_rnn_f32, .look_ahead = wk_lookahead_f32};
+    return fill_matrix(cx, site, slot, weight, bias, NULL, out);
+}
+
+wick_status wk_lookahead_matrix(wick_ctx *cx, wk_site *site, size_t slot, const wk_tensor *weight,
+                                const wk_tensor *bias, wk_narrow_weight_fn *narrow,
+                                wk_rnn_matrix *out) {
+    *out = (wk_rnn_matrix){&wk_rnn_f16, .look_ahead = wk_lookahead_f16};
+    return fill_matrix(cx, site, slot, weight, bias, narrow, out);
 }

@@ -113,8 +113,15 @@ WK_OP(pack_padded_sequence_backward,
     bool batch_first = arg[3].as.i;
     wk_steps steps;
     wk_ints sizes;
-    WK_CHECK(wk_read_batch_sizes(cx, wk_as_tensor(arg[2]), grad, &steps));
     WK_CHECK(wk_read_ints(cx, arg[1], &sizes));
+    if (wk_as_tensor(arg[2])->numel == 0 && sizes.count >= 2 * batch_first) {
+        WK_CHECK(wk_expect_rank(cx, wk_as_tensor(arg[2]), "batch_sizes", 1));
+        WK_CHECK(wk_expect_dtype(cx, wk_as_tensor(arg[2]), "batch_sizes", WICK_I64));
+        WK_CHECK(empty_like_rows(cx, grad, grad->rank, sizes.count, sizes.items, &padded));
+        wk_fill(padded, wk_int(0));
+        return wk_return(out, padded);
+    }
+    WK_CHECK(wk_read_batch_sizes(cx, wk_as_tensor(arg[2]), grad, &steps));
     WK_REQUIRE(sizes.count >= 2, WICK_ESHAPE, "input_size must have at least 2 items, not %d",
                sizes.count);
     WK_CHECK(unpack(cx, grad, steps, sizes.items[batch_first], sizes.items[!batch_first], wk_int(0),
@@ -141,7 +148,7 @@ WK_OP(pad_sequence, "aten::pad_sequence(Tensor[] sequences, bool batch_first=Fal
     leading[!batch_first] = count;
     wk_tensor *padded;
     WK_CHECK(empty_like_rows(cx, wk_as_tensor(sequences[0]), 1, 2, leading, &padded));
-    wk_fill(padded, arg[2]);
+    WK_CHECK(wk_fill_checked(cx, padded, arg[2]));
     for (int64_t i = 0; i < count; i++) {
         const wk_tensor *sequence = wk_as_tensor(sequences[i]);
         int64_t start = left ? longest - sequence->sizes[0] : 0;

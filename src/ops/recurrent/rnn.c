@@ -162,7 +162,9 @@ static void drop_out(wick_ctx *cx, wk_tensor *tensor, double probability) {
     void *data = wk_data(tensor);
     for (int64_t i = 0; i < tensor->numel; i++) {
         double factor = wk_random_chance(cx, probability) ? 0 : kept;
-        if (tensor->dtype == WICK_F64)
+        if (tensor->dtype == WICK_C128)
+            ((double _Complex *)data)[i] *= factor;
+        else if (tensor->dtype == WICK_F64)
             ((double *)data)[i] *= factor;
         else
             ((float *)data)[i] *= (float)factor;

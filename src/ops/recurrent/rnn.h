@@ -13,7 +13,7 @@ typedef struct wk_rnn_format wk_rnn_format;
 typedef struct wk_rnn_matrix {
     const wk_rnn_format *format;
     size_t columns, depth;
-    bool looks_ahead; /* it is from wk_lookahead_matrix */
+    wk_lookahead_fn *const *look_ahead; /* its kernels, if it is from lookahead.h */
     /* The rest is for the format alone. */
     const void *packed;
     const void *bias;
@@ -37,9 +37,10 @@ typedef struct wk_rnn_product {
 
 /* These functions may run on any thread, with denormals flushed. */
 struct wk_rnn_format {
-    wick_dtype dtype; /* of the arithmetic: WICK_F32 or WICK_F64 */
+    wick_dtype dtype; /* of the arithmetic: float32, float64 or complex128 */
     /* Writes the columns of the panels [first_panel, end_panel), of WK_PANEL columns each. */
     void (*multiply)(const wk_rnn_product *product, size_t first_panel, size_t end_panel);
+    wk_gates_fn *apply_gates; /* NULL for the float32 kernels */
 
     /* The others are NULL unless the format quantizes `a`. */
     /* Sets `scale` and `zero_point`. It is given a layer's whole input, or one step's state. */
@@ -48,8 +49,6 @@ struct wk_rnn_format {
     void (*encode)(const wk_rnn_product *product);
     /* What each row needs of `encoded`. */
     size_t (*encoded_row_size)(const wk_rnn_matrix *matrix);
-
-    wk_lookahead_fn *const *look_ahead; /* for a matrix that `looks_ahead` */
 };
 
 /* A task for the thread team: one share of the panels of the wk_rnn_product at `argument`. */
@@ -57,6 +56,8 @@ void wk_rnn_multiply_part(void *argument, size_t part, size_t parts);
 
 /* `packed` comes from wk_pack_f32 or wk_pack_f16, and `bias` is floats or NULL. */
 extern const wk_rnn_format wk_rnn_f32, wk_rnn_f16;
+/* `packed` is the row-major weight. These are for checking models, more than running them. */
+extern const wk_rnn_format wk_rnn_f64, wk_rnn_c128;
 
 /* Of one layer in one direction. */
 typedef struct wk_rnn_weights {

@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "base/team.h"
-#include "ops/recurrent/float64.h"
 
 enum { CHUNK_ROWS = 192 };
 
@@ -20,6 +19,8 @@ typedef struct share {
 typedef struct run {
     const wk_sweep *sweep;
     wk_team *team;
+    wick_ctx *watched; /* for wk_should_stop; NULL if the sweep is too short to be worth it */
+    bool on_callers_thread;
     size_t parts, input_parts, projection_parts;
     size_t element, units, gate_count;
     size_t gate_stride; /* within a row of sums */
@@ -78,10 +79,10 @@ static wk_gates gates_of(const run *r, share s) {
 static void advance_share(const run *r, share s) {
     const wk_rnn_matrix *matrix = r->hidden.matrix;
     wk_gates gates = gates_of(r, s);
-    if (matrix->looks_ahead) {
-        matrix->format->look_ahead[r->hidden.isa](
-            &(wk_lookahead){gates, s.first, r->units, matrix->packed, matrix->bias, r->ahead,
-                            r->hidden.backward, r->primed});
+    if (matrix->look_ahead) {
+        matrix->look_ahead[r->hidden.isa](&(wk_lookahead){gates, s.first, r->units, matrix->packed,
+                                                          matrix->bias, r->ahead,
+                                                          r->hidden.backward, r->primed});
         return;
     }
     if (r->parts > 1)
@@ -176,7 +177,10 @@ static void run_sweep(void *runs, size_t index, WK_UNUSED size_t count) {
     if (sweep->steps.sizes) memcpy(r.next_h, sweep->first_h, h_size);
     if (sweep->last_c) memcpy(sweep->last_c, sweep->first_c, row_size * r.units);
     measure(&r.input, sweep->input, sweep->steps.rows);
-    for (size_t turn = 0, done = 0; turn < sweep->steps.count;) turn = run_chunk(&r, turn, &done);
+    for (size_t turn = 0, done = 0; turn < sweep->steps.count;) {
+        turn = run_chunk(&r, turn, &done);
+        if (r.watched && wk_should_stop(r.watched, r.on_callers_thread)) break;
+    }
     wk_fp_leave(mode);
 }
 
@@ -216,7 +220,7 @@ static wick_status set_up_run(wick_ctx *cx, const wk_sweep *sweep, bool with_tea
     r->units = unit_count(sweep);
     r->gate_count = wk_gate_count(sweep->cell);
     r->gate_stride = r->units + (r->parts > 1 ? r->parts * WK_PANEL : 0);
-    r->apply_gates = dtype == WICK_F64 ? wk_gates_f64 : wk_gates_f32[cx->isa];
+    r->apply_gates = dtype == WICK_F32 ? wk_gates_f32[cx->isa] : w->hidden.format->apply_gates;
     r->unprojected = NULL;
     r->ahead = NULL;
     r->primed = false;
@@ -230,11 +234,21 @@ static wick_status set_up_run(wick_ctx *cx, const wk_sweep *sweep, bool with_tea
     size_t h_size = wk_round_up(batch * width * r->element, WK_ALIGNMENT);
     WK_CHECK(wk_scratch(cx, 2, h_size, &r->h));
     r->next_h = r->h + h_size;
-    if (w->hidden.looks_ahead)
+    if (w->hidden.look_ahead)
         WK_CHECK(WK_SCRATCH(cx, WK_MOST_GATES * wk_round_up(r->units, WK_PANEL), &r->ahead));
     if (!w->projection.format) return WICK_OK;
     WK_CHECK(set_up_product(cx, &w->projection, batch, width, &r->projection));
     return wk_scratch(cx, batch, r->units * r->element, &r->unprojected);
+}
+
+static double work_of_row(const wk_rnn_matrix *matrix) {
+    return (double)wk_panel_count(matrix->columns) * (double)(matrix->depth + WK_PANEL);
+}
+
+static double work_of(const wk_sweep *sweep) {
+    const wk_rnn_weights *w = sweep->weights;
+    return (double)sweep->steps.rows *
+           (work_of_row(&w->input) + work_of_row(&w->hidden) + work_of_row(&w->projection));
 }
 
 wick_status wk_run_sweeps(wick_ctx *cx, const wk_sweep *sweeps, size_t count) {
@@ -244,9 +258,15 @@ wick_status wk_run_sweeps(wick_ctx *cx, const wk_sweep *sweeps, size_t count) {
                         step_parts(cx, sweeps) < 3;
     size_t mark = wk_temporaries_mark(cx);
     run runs[2];
-    for (size_t i = 0; i < count; i++)
+    double work = (double)count * work_of(sweeps);
+    bool is_long = work > WK_WORK_PER_SLICE;
+    WK_CHECK(wk_spend_about(cx, work));
+    for (size_t i = 0; i < count; i++) {
         WK_CHECK(set_up_run(cx, &sweeps[i], !side_by_side, &runs[i]));
+        runs[i].watched = is_long ? cx : NULL;
+        runs[i].on_callers_thread = i == 0 || !side_by_side;
+    }
     wk_team_run(side_by_side ? cx->team : NULL, count, run_sweep, runs);
     wk_temporaries_release(cx, mark);
-    return WICK_OK;
+    return is_long ? wk_poll_now(cx) : WICK_OK;
 }

@@ -5,6 +5,7 @@
 
 #include "ops/layers/matmul.h"
 #include "ops/math/math.h"
+#include "ops/numbers.h"
 #include "ops/static_int8/grid.h"
 
 static wick_status evaluate_on(wick_ctx *cx, wk_formula formula, const wk_grid *grid,
@@ -16,17 +17,16 @@ static wick_status evaluate_on(wick_ctx *cx, wk_formula formula, const wk_grid *
     return wk_from_reals(cx, reals, grid, out);
 }
 
-/* A function with a fixed range gets the grid that covers it. The others keep their input's. */
 wick_status wk_evaluate_quantized(wick_ctx *cx, const wk_formula *formula, wk_tensor **out) {
     const wk_elementwise *f = formula->function;
     wk_grid grid;
     WK_CHECK(wk_grid_of(cx, wk_as_tensor(formula->input[0]), &grid));
     int64_t middle = grid.dtype == WICK_QU8 ? 128 : 0;
-    if (f == &wk_fn_sigmoid || f == &wk_fn_hardsigmoid)
+    if (f->grid == WK_GRID_FROM_0_TO_1)
         grid = (wk_grid){grid.dtype, 1.0 / 256, middle - 128};
-    else if (f == &wk_fn_tanh)
+    else if (f->grid == WK_GRID_FROM_MINUS_1_TO_1)
         grid = (wk_grid){grid.dtype, 1.0 / 128, middle};
-    else if (f != &wk_fn_relu && f != &wk_fn_clamp && f != &wk_fn_leaky_relu && f != &wk_fn_gelu)
+    else if (f->grid == WK_NO_GRID)
         return wk_bad_dtype(cx, grid.dtype);
     return evaluate_on(cx, *formula, &grid, out);
 }
@@ -148,13 +148,10 @@ static void scaled_grid(double number, wk_grid *grid) {
 
 static wick_status combine_with_number(WK_OP_PARAMETERS) {
     int first = arg[0].tag != WICK_TENSOR;
-    wick_value other = arg[!first];
+    wick_value other;
     wk_tensor *result;
     wk_grid grid;
-    if (other.tag == WICK_TENSOR) {
-        WK_CHECK(wk_item(cx, wk_as_tensor(other), &other));
-        WK_CHECK(wk_temporary(cx, other));
-    }
+    WK_CHECK(wk_read_number(cx, arg[!first], &other));
     double number = wk_to_double(other);
     WK_CHECK(wk_grid_of(cx, wk_as_tensor(arg[first]), &grid));
     if (site->op->data == &wk_fn_add)

@@ -1,11 +1,14 @@
 /* The forms of the state, where `settings` are the rank, the strides, paddings, dilations and
- * output paddings, the groups, and whether it is transposed: (weight, bias, strides, paddings,
- * dilations, groups)   each number in a tensor of its own
+ * output paddings, the groups, and whether it is transposed:
+ *
+ *     (weight, bias, strides, paddings, dilations, groups)   each number in a tensor of its own
  *     ("2", [settings as int16, weight], [bias])             which PyTorch writes today
  *     (3, settings, [None, weight, bias]) */
 #include "ops/static_int8/packed_convolution.h"
 
 #include <string.h>
+
+#include "ops/records.h"
 
 enum { STRIDE, PADDING, DILATION, OUTPUT_PADDING, LISTS, MOST_SETTINGS = 3 + LISTS * WK_AXES };
 
@@ -105,11 +108,10 @@ static wick_status check_tensors(wick_ctx *cx, const wk_convolution *layer) {
 wick_status wk_read_packed_convolution(wick_ctx *cx, wick_value record, int rank,
                                        wk_convolution *out) {
     *out = (wk_convolution){.rank = rank};
-    WK_REQUIRE(wk_record_is(record, class_name(rank)), WICK_ETYPE, "expected a %s, but got a %s",
-               class_name(rank),
-               record.tag == WICK_RECORD ? wk_record_name(record) : wk_kind_name(record));
-    WK_REQUIRE(read_state(wk_items(record)[WK_RECORD_STATE], out), WICK_EFORMAT,
-               "the state of a %s is damaged", class_name(rank));
+    wick_value state;
+    WK_CHECK(wk_record_state(cx, record, class_name(rank), &state));
+    WK_REQUIRE(read_state(state, out), WICK_EFORMAT, "the state of a %s is damaged",
+               class_name(rank));
     return check_tensors(cx, out);
 }
 
@@ -132,12 +134,6 @@ static wick_status settings_tensor(wick_ctx *cx, wk_convolution *layer, wk_tenso
     return WICK_OK;
 }
 
-static wick_status new_list(wick_ctx *cx, const char *type, size_t count, const wick_value *items,
-                            wick_value *out) {
-    WK_CHECK(wk_list_new(cx, count, items, out));
-    return wk_string_from(cx, type, &wk_as_seq(*out)->tag);
-}
-
 /* A temporary, in the second form. */
 static wick_status new_state(wick_ctx *cx, wk_convolution *layer, wick_value *out) {
     wk_tensor *settings;
@@ -146,10 +142,10 @@ static wick_status new_state(wick_ctx *cx, wk_convolution *layer, wick_value *ou
     WK_CHECK(wk_temporary(cx, *out));
     wick_value *items = wk_items(*out), bias = layer->bias ? wk_value_of(layer->bias) : wk_none();
     WK_CHECK(wk_string_from(cx, "2", &items[0]));
-    WK_CHECK(new_list(cx, "List[Tensor]", 2,
-                      (wick_value[]){wk_value_of(settings), wk_value_of(layer->weight)},
-                      &items[1]));
-    return new_list(cx, "List[Optional[Tensor]]", 1, &bias, &items[2]);
+    WK_CHECK(wk_typed_list_new(cx, "List[Tensor]", 2,
+                               (wick_value[]){wk_value_of(settings), wk_value_of(layer->weight)},
+                               &items[1]));
+    return wk_typed_list_new(cx, "List[Optional[Tensor]]", 1, &bias, &items[2]);
 }
 
 /* The variant is the number of dimensions. A transposed one has `output_padding` as well. */

@@ -3,6 +3,7 @@
  * They multiply on the int8 kernel, whose sums are exact. A grouped or transposed convolution,
  * which that kernel's panels suit badly, runs in float32 on the numbers that its integers stand
  * for. */
+#include "kernels/vector_math.h"
 #include "ops/pack.h"
 #include "ops/quantized/affine.h"
 #include "ops/quantized/matrices.h"
@@ -53,6 +54,7 @@ typedef struct blocks {
     size_t rows, depth, columns;
     wk_byte_grid from, to;
     const void *packed;
+    const float *addend; /* like the result, or NULL */
     uint8_t *result;
     /* For each thread, the rows of a block on their way: */
     uint8_t *gathered, *encoded;
@@ -81,14 +83,17 @@ static void multiply_blocks(const void *job, size_t first, size_t end, size_t th
         wk_encode_int8[b->isa](steps, &p.a);
         p.a.scale = b->from.scale;
         wk_gemm_int8[b->isa](&p, 0, wk_panel_count(b->columns));
+        if (b->addend)
+            wk_add_f32[b->isa](p.c, 1, b->addend + row * b->columns, 1, p.c,
+                               p.a.count * b->columns);
         wk_narrow_to_bytes[b->isa](p.c, b->result + row * b->columns, p.a.count * b->columns,
                                    b->to);
     }
 }
 
-/* The input and the result, which is not empty, have their channels last. */
+/* The input, the result, which is not empty, and any addend have their channels last. */
 static wick_status multiply(wick_ctx *cx, wk_site *site, const wk_convolving *task,
-                            const wk_grid *to) {
+                            const wk_tensor *addend, const wk_grid *to) {
     const wk_tensor *weight = task->layer->weight;
     size_t channels = (size_t)weight->sizes[1];
     wk_grid from;
@@ -100,6 +105,7 @@ static wick_status multiply(wick_ctx *cx, wk_site *site, const wk_convolving *ta
                 .columns = (size_t)weight->sizes[0],
                 .from = wk_bytes_of(&from),
                 .to = wk_bytes_of(to),
+                .addend = addend ? wk_data(addend) : NULL,
                 .result = wk_data(task->result)};
     WK_CHECK(packed_weights(cx, site, weight, task->layer->bias, &b.packed));
     size_t items = (b.rows + BLOCK_ROWS - 1) / BLOCK_ROWS;
@@ -109,12 +115,11 @@ static wick_status multiply(wick_ctx *cx, wk_site *site, const wk_convolving *ta
     WK_CHECK(wk_scratch(cx, rows, b.depth * sizeof(float), &b.steps));
     WK_CHECK(wk_scratch(cx, rows, wk_int8_row_size(b.depth, true), &b.encoded));
     WK_CHECK(wk_scratch(cx, rows, b.columns * sizeof(float), &b.sums));
-    wk_share_items(cx, items, cycles, multiply_blocks, &b);
-    return WICK_OK;
+    return wk_share_items(cx, items, cycles, multiply_blocks, &b);
 }
 
-/* A variant is the number of spatial dimensions, and perhaps this. */
-enum { RELU = 4 };
+/* A variant is the number of spatial dimensions, and perhaps these. */
+enum { RELU = 4, ADDS = 8 };
 
 /* The rows of the input are the pixels of a pointwise convolution. */
 static wick_status linear(WK_OP_PARAMETERS) {
@@ -137,7 +142,7 @@ static wick_status linear(WK_OP_PARAMETERS) {
     WK_CHECK(wk_dense(cx, input, input->dtype, &input));
     task.input = input;
     WK_CHECK(wk_window_slide(cx, &(wk_window_shape){1, &rows, &one}, &task.window));
-    WK_CHECK(multiply(cx, site, &task, &grid));
+    WK_CHECK(multiply(cx, site, &task, NULL, &grid));
     return wk_return(out, task.result);
 }
 
@@ -147,20 +152,31 @@ WK_OP_AS(int8_linear, "quantized::linear" LINEAR, linear);
 WK_OP_AS(int8_linear_relu, "quantized::linear_relu" LINEAR, linear, .variant = RELU);
 
 static wick_status convolve_in_floats(wick_ctx *cx, wk_site *site, const wk_convolution *layer,
-                                      wk_tensor *input, const wk_grid *grid, wk_tensor **out) {
+                                      wk_tensor *input, const wk_tensor *addend,
+                                      const wk_grid *grid, wk_tensor **out) {
     WK_CHECK(wk_to_reals(cx, input, &input));
     WK_CHECK(wk_convolution_apply(cx, site, layer, input, out));
     WK_CHECK(wk_to_channels_last(cx, *out, WICK_F32, out));
+    if (addend)
+        wk_add_f32[cx->isa](wk_data(*out), 1, wk_data(addend), 1, wk_data(*out),
+                            (size_t)addend->numel);
     return wk_from_reals(cx, *out, grid, out);
 }
 
+/* A quantized `addend`, unless NULL, joins the sums before they are rounded. */
 static wick_status convolve(wick_ctx *cx, wk_site *site, const wk_convolution *layer,
-                            wk_tensor *input, const wk_grid *grid, wk_tensor **out) {
+                            wk_tensor *input, wk_tensor *addend, const wk_grid *grid,
+                            wk_tensor **out) {
     wk_convolving task = {layer};
     int64_t sizes[2 + WK_AXES];
     WK_CHECK(wk_convolution_shape(cx, layer, input, &task.window, sizes));
+    if (addend) {
+        WK_CHECK(wk_expect_sizes(cx, addend, "qaccum", input->rank, sizes));
+        WK_CHECK(wk_to_reals(cx, addend, &addend));
+        WK_CHECK(wk_to_channels_last(cx, addend, WICK_F32, &addend));
+    }
     if (layer->groups > 1 || layer->transposed)
-        return convolve_in_floats(cx, site, layer, input, grid, out);
+        return convolve_in_floats(cx, site, layer, input, addend, grid, out);
     WK_CHECK(wk_empty_channels_last(cx, input->dtype, input->rank, sizes, out));
     WK_CHECK(wk_set_grid(cx, *out, grid));
     if (!(*out)->numel) return WICK_OK;
@@ -169,21 +185,22 @@ static wick_status convolve(wick_ctx *cx, wk_site *site, const wk_convolution *l
     wk_assign(cx, &pixels->quantizer, input->quantizer);
     task.input = pixels;
     task.result = *out;
-    return multiply(cx, site, &task, grid);
+    return multiply(cx, site, &task, addend, grid);
 }
 
 /* The last two arguments give the result's grid. */
 static wick_status convolution(WK_OP_PARAMETERS) {
-    int rank = site->op->variant & ~RELU;
+    int rank = site->op->variant & ~(RELU | ADDS);
+    bool adds = site->op->variant & ADDS;
     wk_tensor *input = wk_as_tensor(arg[0]), *result;
     wk_convolution layer;
     wk_grid grid;
     WK_CHECK(
         wk_read_grid(cx, input, arg + site->argument_count - 2, site->op->variant & RELU, &grid));
-    WK_CHECK(wk_read_packed_convolution(cx, arg[1], WK_MAX(rank, 2), &layer));
+    WK_CHECK(wk_read_packed_convolution(cx, arg[1 + adds], WK_MAX(rank, 2), &layer));
     WK_CHECK(wk_expect_rank(cx, input, "input", rank + 2));
     if (rank == 1) WK_CHECK(wk_unsqueeze(cx, input, 2, &input));
-    WK_CHECK(convolve(cx, site, &layer, input, &grid, &result));
+    WK_CHECK(convolve(cx, site, &layer, input, adds ? wk_as_tensor(arg[1]) : NULL, &grid, &result));
     if (rank == 1) WK_CHECK(wk_squeeze(cx, result, 2, &result));
     return wk_return(out, result);
 }
@@ -211,3 +228,8 @@ OLD_AND_NEW(conv3d_relu, 3, 3 | RELU);
 CONVOLUTION(conv_transpose1d, "conv_transpose1d", 2, 1);
 CONVOLUTION(conv_transpose2d, "conv_transpose2d", 2, 2);
 CONVOLUTION(conv_transpose3d, "conv_transpose3d", 3, 3);
+
+#define WITH_ADDEND "(Tensor qx, Tensor qaccum, " WK_CONVOLUTION_PARAMS(2) " packed_weight, " ONTO
+WK_OP_AS(int8_conv2d_add, "quantized::conv2d_add" WITH_ADDEND, convolution, .variant = 2 | ADDS);
+WK_OP_AS(int8_conv2d_add_relu, "quantized::conv2d_add_relu" WITH_ADDEND, convolution,
+         .variant = 2 | ADDS | RELU);

@@ -1,4 +1,5 @@
 /* Casts and copies. Every tensor is on the CPU, so a device never matters. */
+#include "ops/math/dtypes.h"
 #include "ops/tensor/support.h"
 
 static wick_status check_castable(wick_ctx *cx, wick_dtype from, wick_dtype to) {
@@ -138,6 +139,7 @@ WK_OP(clone, "aten::clone(Tensor self, *, " WK_FORMAT_OPTION ") -> Tensor") {
 WK_UPDATE(copy_tensor, "copy", "", WK_PRESERVE_FORMAT, ", Tensor src, bool non_blocking=False") {
     wk_tensor *self = wk_as_tensor(arg[0]), *source;
     WK_CHECK(wk_operand(cx, arg[1], &source));
+    if (arg[1].tag != WICK_TENSOR) WK_CHECK(wk_check_number_fits(cx, arg[1], self->dtype));
     WK_CHECK(check_castable(cx, source->dtype, self->dtype));
     WK_CHECK(wk_check_distinct_elements(cx, self));
     WK_CHECK(wk_copy_into(cx, self, source));

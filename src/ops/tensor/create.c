@@ -90,8 +90,8 @@ FAMILY(ones, "", 1);
 FAMILY(full, "Scalar fill_value, ", GIVEN);
 RELATIVES(empty, "", 0);
 
-/* Runs the operator in `.data` with the dtype of `out`, which is the last argument, as its option.
- */
+/* Runs the operator in `.data` with the dtype of `out`, which is the last argument, as
+ * its option. */
 wick_status wk_create_into_out(WK_OP_PARAMETERS) {
     enum { MOST_ARGUMENTS = 10 };
     size_t count = site->argument_count - 1;

@@ -1,39 +1,9 @@
 /* Giving many elements one value. */
-#include <float.h>
 #include <math.h>
 
+#include "ops/math/dtypes.h"
+#include "ops/numbers.h"
 #include "ops/tensor/support.h"
-
-static double largest_finite(wick_dtype dtype) {
-    switch (dtype) {
-    case WICK_F16:
-    case WICK_C32: return 65504;
-    case WICK_BF16: return 0x1.fep127;
-    case WICK_F32:
-    case WICK_C64: return FLT_MAX;
-    default: return DBL_MAX;
-    }
-}
-
-static bool fits_integer(wick_value number, wick_dtype dtype) {
-    bool is_signed = wk_dtypes[dtype].is_signed;
-    int bits = 8 * (int)wk_dtype_size(dtype) - is_signed;
-    if (number.tag == WICK_INT && bits >= 63) return true;
-    double value = wk_to_double(number), limit = ldexp(1, bits);
-    /* PyTorch lets a negative integer wrap around in an unsigned dtype. */
-    double least = is_signed ? -limit : number.tag == WICK_INT ? 1 - limit : 0;
-    return value >= least && value <= limit - 1;
-}
-
-static bool fits(wick_value number, wick_dtype dtype) {
-    if (dtype == WICK_B8) return true;
-    if (number.tag == WICK_COMPLEX && !wk_dtype_is_complex(dtype) &&
-        wk_as_complex(number)->imaginary != 0)
-        return false;
-    if (wk_dtype_is_integral(dtype)) return fits_integer(number, dtype);
-    double magnitude = fabs(wk_to_double(number));
-    return !(magnitude > largest_finite(dtype)) || isinf(magnitude);
-}
 
 /* The stored integer that stands for a number in a quantized tensor. */
 static wick_status quantize(wick_ctx *cx, const wk_tensor *tensor, wick_value *number) {
@@ -52,19 +22,13 @@ wick_status wk_fill_checked(wick_ctx *cx, wk_tensor *target, wick_value number) 
     if (wk_dtype_category(target->dtype) == WK_QUANTIZED)
         WK_CHECK(quantize(cx, target, &number));
     else
-        WK_REQUIRE(fits(number, target->dtype), WICK_EVALUE,
-                   "the value cannot be converted to %s without overflow",
-                   wk_dtype_name(target->dtype));
+        WK_CHECK(wk_check_number_fits(cx, number, target->dtype));
     wk_fill(target, number);
     return WICK_OK;
 }
 
 wick_status wk_element_for(wick_ctx *cx, const wk_tensor *like, wick_value value, wk_tensor **out) {
-    if (value.tag == WICK_TENSOR) {
-        WK_CHECK(wk_expect_rank(cx, wk_as_tensor(value), "value", 0));
-        WK_CHECK(wk_item(cx, wk_as_tensor(value), &value));
-        WK_CHECK(wk_temporary(cx, value));
-    }
+    WK_CHECK(wk_read_scalar(cx, value, "value", &value));
     WK_CHECK(wk_empty_as(cx, like, 0, NULL, out));
     return wk_fill_checked(cx, *out, value);
 }
@@ -75,11 +39,9 @@ WK_UPDATE(fill_scalar, "fill", ".Scalar", WK_PRESERVE_FORMAT, ", Scalar value") 
 }
 
 WK_UPDATE(fill_tensor, "fill", ".Tensor", WK_PRESERVE_FORMAT, ", Tensor value") {
-    wk_tensor *self = wk_as_tensor(arg[0]), *value = wk_as_tensor(arg[1]);
+    wk_tensor *self = wk_as_tensor(arg[0]);
     wick_value number;
-    WK_CHECK(wk_expect_rank(cx, value, "value", 0));
-    WK_CHECK(wk_item(cx, value, &number));
-    WK_CHECK(wk_temporary(cx, number));
+    WK_CHECK(wk_read_scalar(cx, arg[1], "value", &number));
     if (wk_dtype_category(self->dtype) == WK_QUANTIZED) WK_CHECK(quantize(cx, self, &number));
     wk_fill(self, number);
     return wk_return(out, self);

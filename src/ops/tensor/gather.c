@@ -4,6 +4,7 @@
 wick_status wk_index_select(wick_ctx *cx, const wk_tensor *self, int64_t dim,
                             const wk_tensor *index, wk_tensor **out) {
     wk_selection selection;
+    if (index->dtype != WICK_I32) WK_CHECK(wk_expect_dtype(cx, index, "index", WICK_I64));
     WK_CHECK(wk_select_slices(cx, self, dim, index, WK_NO_NEGATIVES, &selection));
     WK_CHECK(wk_selection_read(cx, &selection, out));
     return self->rank ? WICK_OK : wk_reshape(cx, *out, 0, NULL, out);

@@ -1,5 +1,5 @@
-/* The order in which a new tensor's dimensions lie in memory. An order lists them innermost first.
- */
+/* The order in which a new tensor's dimensions lie in memory. An order lists them
+ * innermost first. */
 #include "ops/tensor/support.h"
 
 static int rank_for(wk_memory_format format) { return format == WK_CHANNELS_LAST ? 4 : 5; }

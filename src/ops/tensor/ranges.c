@@ -2,6 +2,8 @@
 #include <complex.h>
 #include <math.h>
 
+#include "ops/math/dtypes.h"
+#include "ops/numbers.h"
 #include "ops/tensor/support.h"
 
 static void store_at(wk_tensor *vector, int64_t at, wick_value number) {
@@ -122,20 +124,7 @@ static double point_between(double start, double end, int64_t at, int64_t count,
     return (single ? (float)base : base) + step * steps;
 }
 
-static wick_status read_end(wick_ctx *cx, wick_value value, wick_value *out) {
-    *out = value;
-    if (value.tag != WICK_TENSOR) return WICK_OK;
-    WK_CHECK(wk_expect_rank(cx, wk_as_tensor(value), "each end of the range", 0));
-    WK_CHECK(wk_item(cx, wk_as_tensor(value), out));
-    return wk_temporary(cx, *out);
-}
-
 enum { LINEAR, LOGARITHMIC };
-
-static void split_parts(wick_value number, wick_dtype dtype, double *parts) {
-    wk_element_store(parts, WICK_C128, number);
-    if (wk_dtype_is_integral(dtype)) parts[0] = trunc(parts[0]);
-}
 
 static void raise_to(double base, wick_dtype dtype, double *parts) {
     double _Complex power = wk_dtype_is_complex(dtype)
@@ -150,27 +139,28 @@ static wick_status evenly_spaced(WK_OP_PARAMETERS) {
     int64_t count = arg[2].as.i;
     wick_value first, last;
     wick_dtype dtype;
-    wk_tensor *points, *end_point;
-    WK_CHECK(read_end(cx, arg[0], &first));
-    WK_CHECK(read_end(cx, arg[1], &last));
+    wk_tensor *points;
+    WK_CHECK(wk_read_scalar(cx, arg[0], "each end of the range", &first));
+    WK_CHECK(wk_read_scalar(cx, arg[1], "each end of the range", &last));
     bool is_complex = first.tag == WICK_COMPLEX || last.tag == WICK_COMPLEX;
     WK_REQUIRE(count >= 0, WICK_EVALUE, "the number of steps can't be %" PRId64, count);
     WK_CHECK(wk_read_options(cx, arg + 3 + logarithmic, is_complex ? WICK_C64 : WICK_F32, &dtype));
     if (count > 1 && dtype == WICK_B8) return wk_bad_dtype(cx, dtype);
-    WK_REQUIRE(!is_complex || wk_dtype_is_complex(dtype) || count == 0, WICK_ETYPE,
+    WK_REQUIRE(!is_complex || wk_dtype_is_complex(dtype), WICK_ETYPE,
                "a range with a complex end can't be %s", wk_dtype_name(dtype));
     WK_CHECK(wk_empty(cx, dtype, 1, &count, &points));
-    for (int i = 0; i < WK_MIN(count, 2) && !logarithmic; i++)
-        WK_CHECK(wk_element_for(cx, points, i ? last : first, &end_point));
+    if (count > 1) WK_CHECK(wk_cast_number(cx, dtype, &last));
+    if (count > 1 || (count == 1 && !logarithmic)) WK_CHECK(wk_cast_number(cx, dtype, &first));
     double start[2], end[2], point[2];
     bool single = (dtype == WICK_F32 || dtype == WICK_C64) && !logarithmic;
-    split_parts(first, count > 1 ? dtype : WICK_F64, start);
-    split_parts(last, dtype, end);
+    wk_element_store(start, WICK_C128, first);
+    wk_element_store(end, WICK_C128, last);
     char *next = wk_data(points);
     for (int64_t i = 0; i < count; i++, next += wk_dtype_size(dtype)) {
         for (int part = 0; part < 2; part++)
             point[part] = point_between(start[part], end[part], i, count, single);
         if (logarithmic) raise_to(arg[3].as.f, dtype, point);
+        if (count == 1) WK_CHECK(wk_check_number_fits(cx, wk_float(point[0]), dtype));
         wk_convert(next, dtype, 0, point, WICK_C128, 0, 1);
     }
     return wk_return(out, points);

@@ -1,4 +1,5 @@
 /* The same elements with other sizes, or the same bytes with another dtype. */
+#include "ops/math/dtypes.h"
 #include "ops/tensor/support.h"
 
 /* Gives `shape` these sizes, with a -1 replaced so that there are `count` elements. */
@@ -189,13 +190,10 @@ WK_VIEW(view_dtype, "view", ".dtype", ", ScalarType dtype") {
     WK_RETURN_RESULT(reinterpret(cx, self, dtype, &view, &result));
 }
 
-/* The complex dtypes are numbered in the order of their parts' dtypes. */
-enum { PART_TO_COMPLEX = WICK_C32 - WICK_F16 };
-
 wick_status wk_view_as_real(wick_ctx *cx, const wk_tensor *self, wk_tensor **out) {
     if (!wk_dtype_is_complex(self->dtype)) return wk_bad_dtype(cx, self->dtype);
     WK_CHECK(wk_check_rank_limit(cx, self->rank + 1));
-    wick_dtype dtype = self->dtype - PART_TO_COMPLEX;
+    wick_dtype dtype = wk_real_dtype(self->dtype);
     wk_geometry view;
     wk_geometry_of(&view, self);
     WK_CHECK(rescale(cx, self, dtype, self->rank, &view));
@@ -210,7 +208,7 @@ wick_status wk_view_as_complex(wick_ctx *cx, const wk_tensor *self, wk_tensor **
                "the last dimension must have size 2 and stride 1, but the sizes are %s and the "
                "strides %s",
                wk_shape(self).text, wk_sizes_phrase(self->rank, self->strides).text);
-    wick_dtype dtype = self->dtype + PART_TO_COMPLEX;
+    wick_dtype dtype = wk_complex_dtype(self->dtype);
     wk_geometry view;
     wk_geometry_of(&view, self);
     view.rank = last;

@@ -73,8 +73,8 @@ WK_OP(set_tensor_layout,
     WK_REQUIRE(wk_checked_add(source->offset, arg[2].as.i, &offset), WICK_EVALUE,
                "the offset %" PRId64 " is too large", arg[2].as.i);
     WK_CHECK(wk_read_layout(cx, arg[3], has_strides ? arg[4] : arg[3], &sizes, &strides));
-    WK_CHECK(wk_set_layout(cx, self, source->storage, sizes.count, sizes.items,
-                           has_strides ? strides.items : NULL, offset));
+    WK_CHECK(
+        set_growing(cx, self, source->storage, &sizes, has_strides ? strides.items : NULL, offset));
     return wk_return(out, self);
 }
 

@@ -185,7 +185,8 @@ WK_UPDATE(index_add, "index_add", "", WK_ROW_MAJOR, ALONG "Tensor source, *, Sca
     wk_tensor *values;
     WK_CHECK(select_target(cx, wk_select_slices, arg, WK_NO_NEGATIVES, &selection));
     WK_CHECK(slice_values(cx, arg, &selection, &values));
-    if (!wk_identical(arg[4], wk_int(1))) WK_CHECK(scale(cx, values, arg[4], &values));
+    if (values->numel > 0 && !wk_identical(arg[4], wk_int(1)))
+        WK_CHECK(scale(cx, values, arg[4], &values));
     WK_CHECK(wk_selection_write(cx, &selection, values, WK_MERGE_SUM));
     return wk_return_value(out, arg[0]);
 }

@@ -133,13 +133,15 @@ wick_status wk_selection_write(wick_ctx *cx, const wk_selection *selection, cons
     wk_merger *merger = NULL;
     WK_CHECK(wk_expect_dtype(cx, values, "the source", frame->dtype));
     if (merge != WK_REPLACE) WK_CHECK(wk_merger_for(cx, frame->dtype, merge, &merger));
-    if (values->storage == frame->storage ||
-        (wk_storage_is_lent(values->storage) && wk_storage_is_lent(frame->storage)))
+    if (wk_storages_may_overlap(values->storage, frame->storage))
         WK_CHECK(wk_copy_as(cx, source, source->dtype, &source));
     WK_CHECK(wk_expand_as(cx, source, frame, &source));
     wk_walk walk;
     const wk_tensor *tensors[] = {frame, selection->offsets, source};
-    for (bool more = wk_walk_start(&walk, 3, tensors); more; more = wk_walk_next(&walk))
+    for (bool more = wk_walk_start(&walk, 3, tensors); more; more = wk_walk_next(&walk)) {
+        /* An index may repeat, so no argument need be as large as the frame. */
+        WK_CHECK(wk_spend(cx, (int64_t)walk.length));
         write_row(&walk, frame->dtype, merge, merger);
+    }
     return WICK_OK;
 }

@@ -85,4 +85,15 @@ wick_status wk_read_pad_mode(wick_ctx *cx, wick_value name, wk_pad_mode *out);
 wick_status wk_pad(wick_ctx *cx, const wk_tensor *self, int count, const int64_t *amounts,
                    wk_pad_mode mode, wick_value fill, wk_tensor **out);
 
+/* ---- Checking dimensions ---- */
+
+static inline wick_status wk_check_least_rank(wick_ctx *cx, const wk_tensor *tensor, int least) {
+    WK_REQUIRE(tensor->rank >= least, WICK_ESHAPE,
+               "expected a tensor with at least %d dimension%s, but got sizes %s", least,
+               wk_plural(least), wk_shape(tensor).text);
+    return WICK_OK;
+}
+/* A bit for each of the dimensions, none of which may come twice. */
+wick_status wk_axis_set(wick_ctx *cx, int count, const int64_t *dims, int rank, uint64_t *out);
+
 #endif

@@ -66,15 +66,7 @@ static inline int64_t wk_stride_times(int64_t stride, int64_t factor) {
 }
 
 static inline wick_status wk_check_rank_limit(wick_ctx *cx, int64_t rank) {
-    WK_REQUIRE(rank <= WK_MAX_RANK, WICK_EUNSUPPORTED,
-               "the result would have %" PRId64 " dimensions, but a tensor has at most %d", rank,
-               WK_MAX_RANK);
-    return WICK_OK;
-}
-static inline wick_status wk_check_least_rank(wick_ctx *cx, const wk_tensor *tensor, int least) {
-    WK_REQUIRE(tensor->rank >= least, WICK_ESHAPE,
-               "expected a tensor with at least %d dimension%s, but got sizes %s", least,
-               wk_plural(least), wk_shape(tensor).text);
+    WK_CHECK(wk_expect_allowed_rank(cx, (size_t)rank));
     return WICK_OK;
 }
 /* wk_dimension for a tensor that must have one. */
@@ -82,8 +74,6 @@ static inline wick_status wk_axis_of(wick_ctx *cx, const wk_tensor *tensor, int6
     WK_CHECK(wk_check_least_rank(cx, tensor, 1));
     return wk_dimension(cx, dim, tensor->rank, out);
 }
-/* A bit for each of the dimensions, none of which may come twice. */
-wick_status wk_axis_set(wick_ctx *cx, int count, const int64_t *dims, int rank, uint64_t *out);
 /* Two lists of one length. */
 wick_status wk_read_layout(wick_ctx *cx, wick_value size_list, wick_value stride_list,
                            wk_ints *sizes, wk_ints *strides);
