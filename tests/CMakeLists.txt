@@ -16,27 +16,39 @@ foreach(source ${programs})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 endforeach()
 
+# These two stand in for functions that the library calls, and make them fail.
+foreach(function alloc alloc_zeroed arena_alloc arena_copy arena_text grow list_append map_set)
+  target_link_options(limits_allocations PRIVATE -Wl,--wrap=wk_${function})
+endforeach()
+foreach(function read write fsync close rename)
+  target_link_options(limits_system_calls PRIVATE -Wl,--wrap=${function})
+endforeach()
+
+add_subdirectory(fuzz)
+
 # oracle/operators.py drives it.
 add_executable(call_operators oracle/call_operators.c)
 target_link_libraries(call_operators PRIVATE wick_test_support)
 set_target_properties(call_operators PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-if(NOT CMAKE_CROSSCOMPILING)
-  enable_language(CXX)
-  add_executable(api_from_cxx api/from_cxx.cpp)
-  target_compile_options(api_from_cxx PRIVATE -std=c++11 -Wall -Wextra -Wpedantic -Werror)
-  target_link_libraries(api_from_cxx PRIVATE wick_shared)
-  set_target_properties(api_from_cxx PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-  add_test(NAME api_from_cxx COMMAND api_from_cxx WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-endif()
-
 if(WICK_CLI AND NOT CMAKE_CROSSCOMPILING)
-  find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
-  add_test(NAME cli COMMAND ${PYTEST} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-  set_tests_properties(cli PROPERTIES ENVIRONMENT "WICK=$<TARGET_FILE:wick>;PYTHONDONTWRITEBYTECODE=1")
-endif()
+  # A selective build compiles the planner by itself. This is for the warnings and the linter.
+  file(GLOB planner CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tools/select/*.c)
+  add_library(wick_planner OBJECT ${planner})
+  target_link_libraries(wick_planner PRIVATE wick_flags)
 
-if(TARGET custom_operator)
-  add_test(NAME example_custom_operator COMMAND custom_operator ${CMAKE_CURRENT_SOURCE_DIR}/data/custom.pt)
-  set_tests_properties(example_custom_operator PROPERTIES PASS_REGULAR_EXPRESSION "^12\n-1\n$")
+  find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
+  set(folders cli examples)
+  if(NOT WICK_SANITIZE)
+    list(APPEND folders select)
+  endif()
+  # The manual's programs are compiled as a reader would, which is without a sanitizer's runtime.
+  if(WICK_INSTALL AND NOT WICK_SANITIZE)
+    list(APPEND folders docs)
+  endif()
+  foreach(folder ${folders})
+    add_test(NAME ${folder} COMMAND ${PYTEST} ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  endforeach()
+  set_tests_properties(${folders} PROPERTIES
+    ENVIRONMENT "WICK=$<TARGET_FILE:wick>;PYTHONDONTWRITEBYTECODE=1")
 endif()

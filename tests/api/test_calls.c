@@ -6,17 +6,10 @@
 #include <string.h>
 
 #include "api/streams.h"
-
-static wick_value kept(wick_ctx *cx, wick_status st, const wick_value *made) {
-    WK_ASSERT_OK(st);
-    WK_ASSERT_OK(wk_temporary(cx, *made));
-    return *made;
-}
+#include "support/values.h"
 
 /* Gives the value that a function writes to its last argument. */
-#define MADE(function, ...) kept(cx, function(cx, __VA_ARGS__, &made), &made)
-#define ARGUMENTS(...)                                                                             \
-    WK_COUNT(((wick_value[]){__VA_ARGS__})), (wick_value[]) { __VA_ARGS__ }
+#define MADE(function, ...) wk_test_keep_result(cx, function(cx, __VA_ARGS__, &made), &made)
 
 static wick_value made;
 
@@ -85,15 +78,15 @@ WK_TEST(lists_methods_and_extra_files) {
 WK_TEST(binds_keywords_and_defaults_and_converts_as_python_does) {
     wick_ctx *cx = wk_test_context();
     wick_value model = MADE(wick_load, "data/tools.pt"),
-               table = kept(cx, wick_dict(cx, &made), &made);
-    wick_value numbers = MADE(wick_list, ARGUMENTS(wick_int(1), wick_float(2.5)));
-    assert_string_equal(text_of(cx, MADE(wick_call, model, "mix", ARGUMENTS(numbers, table))),
+               table = wk_test_keep_result(cx, wick_dict(cx, &made), &made);
+    wick_value numbers = MADE(wick_list, WK_VALUES(wick_int(1), wick_float(2.5)));
+    assert_string_equal(text_of(cx, MADE(wick_call, model, "mix", WK_VALUES(numbers, table))),
                         "([1.0, 2.5, 2.0], {\"count\": 2}, \"none\")");
-    wick_value named = MADE(wick_call_named, model, "mix", ARGUMENTS(wick_int(9), numbers, table),
+    wick_value named = MADE(wick_call_named, model, "mix", WK_VALUES(wick_int(9), numbers, table),
                             ((const char *[]){"count", NULL, "table"}));
     assert_string_equal(text_of(cx, named), "([1.0, 2.5, 9.0], {\"count\": 9}, \"none\")");
     assert_string_equal(text_of(cx, numbers), "[1, 2.5]");
-    wick_value x = row(cx, NULL, 2), span = MADE(wick_tuple, ARGUMENTS(wick_int(4), x));
+    wick_value x = row(cx, NULL, 2), span = MADE(wick_tuple, WK_VALUES(wick_int(4), x));
     span = MADE(wick_call, model, "shift", 1, &span);
     assert_string_equal(text_of(cx, span), "(start=5, values=float32[1, 2])");
     assert_string_equal(text_of(cx, MADE(wick_get_attribute, span, "start")), "5");
@@ -109,7 +102,7 @@ WK_TEST(mistakes_are_explained_and_leave_the_model_usable) {
                     "forward, ");
     WK_ASSERT_FAILS(wick_call(cx, model, "forward", 0, NULL, &made), WICK_ETYPE, "'x' is missing",
                     "forward(x: Tensor) -> Tensor");
-    WK_ASSERT_FAILS(wick_call(cx, model, "forward", ARGUMENTS(wide, wide), &made), WICK_ETYPE,
+    WK_ASSERT_FAILS(wick_call(cx, model, "forward", WK_VALUES(wide, wide), &made), WICK_ETYPE,
                     "at most 1 positional argument, but got 2");
     WK_ASSERT_FAILS(wick_call(cx, model, "forward", 1, &text, &made), WICK_ETYPE,
                     "argument 'x': expected Tensor, but got str \"oh\"");
@@ -117,7 +110,7 @@ WK_TEST(mistakes_are_explained_and_leave_the_model_usable) {
                     "'numbers': item 0 of the list: expected float");
     WK_ASSERT_FAILS(wick_call_named(cx, model, "forward", 1, &wide, (const char *[]){"y"}, &made),
                     WICK_ETYPE, "unknown keyword argument 'y'");
-    WK_ASSERT_FAILS(wick_call_named(cx, model, "forward", ARGUMENTS(wide, wide),
+    WK_ASSERT_FAILS(wick_call_named(cx, model, "forward", WK_VALUES(wide, wide),
                                     (const char *[]){NULL, "x"}, &made),
                     WICK_ETYPE, "two values");
     WK_ASSERT_FAILS(wick_call(cx, model, "forward", 1, &wide, &made), WICK_ESHAPE, "aten::matmul",
@@ -151,9 +144,9 @@ WK_TEST(the_callers_buffer_is_neither_copied_nor_cached) {
     float weights[] = {1, 2, 3};
     wick_value model = MADE(wick_load, "data/tools.pt"), x = row(cx, (float[]){1, 1, 1}, 3);
     wick_value weight = MADE(wick_tensor_wrap, weights, WICK_F32, 2, ((int64_t[]){1, 3}));
-    assert_true(*floats_of(cx, MADE(wick_call, model, "project", ARGUMENTS(x, weight))) == 6);
+    assert_true(*floats_of(cx, MADE(wick_call, model, "project", WK_VALUES(x, weight))) == 6);
     weights[0] = 11;
-    assert_true(*floats_of(cx, MADE(wick_call, model, "project", ARGUMENTS(x, weight))) == 16);
+    assert_true(*floats_of(cx, MADE(wick_call, model, "project", WK_VALUES(x, weight))) == 16);
     WK_ASSERT_OK(wick_prepare(cx, model, "clear", 1, &weight, NULL));
     assert_true(weights[0] == 11);
     assert_ptr_equal(floats_of(cx, MADE(wick_call, model, "clear", 1, &weight)), weights);
@@ -189,7 +182,7 @@ WK_TEST(a_call_can_be_bounded_or_cancelled) {
     WK_ASSERT_OK(wick_set_option(cx, WICK_MAX_STEPS, 1000));
     WK_ASSERT_FAILS(wick_call(cx, model, "spin", 1, &forever, &made), WICK_ELIMIT, "1000 steps",
                     "WICK_MAX_STEPS");
-    assert_string_equal(text_of(cx, MADE(wick_call, model, "spin", ARGUMENTS(wick_int(5)))), "10");
+    assert_string_equal(text_of(cx, MADE(wick_call, model, "spin", WK_VALUES(wick_int(5)))), "10");
     WK_ASSERT_OK(wick_set_option(cx, WICK_MAX_STEPS, INT64_MAX));
     wick_listen(cx, 1u << WICK_EVENT_OPERATOR_END, cancel_at_once, cx);
     WK_ASSERT_FAILS(wick_call(cx, model, "spin", 1, &forever, &made), WICK_ECANCELLED, "cancelled");

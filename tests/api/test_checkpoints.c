@@ -201,6 +201,23 @@ WK_TEST(progress_is_told_and_can_stop_the_saving) {
     wk_test_context_end(cx);
 }
 
+WK_TEST(a_later_headers_options_are_never_ignored) {
+    wick_ctx *cx = wk_test_context();
+    struct {
+        wick_saving known;
+        int64_t added;
+    } later = {{sizeof later, .write = accept_bytes}};
+    WK_ASSERT_OK(wick_values_save_with(cx, wick_int(1), NULL, &later.known));
+    later.added = 1;
+    WK_ASSERT_FAILS(wick_values_save_with(cx, wick_int(1), NULL, &later.known), WICK_EUNSUPPORTED,
+                    "later release");
+    later.added = 0;
+    later.known.flags = 1u << 20;
+    WK_ASSERT_FAILS(wick_values_save_with(cx, wick_int(1), NULL, &later.known), WICK_EUNSUPPORTED,
+                    "later release");
+    wk_test_context_end(cx);
+}
+
 static wick_status describe_and_convert(wick_ctx *cx, const char *path) {
     wick_value report;
     WK_CHECK(wick_values_describe(cx, path, &report));
@@ -241,6 +258,7 @@ int main(void) {
         cmocka_unit_test(arrays_are_read_in_any_order_and_byte_order),
         cmocka_unit_test(what_cannot_be_found_or_saved_is_named),
         cmocka_unit_test(progress_is_told_and_can_stop_the_saving),
+        cmocka_unit_test(a_later_headers_options_are_never_ignored),
         cmocka_unit_test(any_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

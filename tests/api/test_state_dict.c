@@ -4,12 +4,6 @@
 #include "support/checkpoints.h"
 #include "value/sequence.h"
 
-static wick_value load_model(wick_ctx *cx, const char *path) {
-    wick_value model;
-    WK_ASSERT_OK(wick_load(cx, path, &model));
-    return wk_test_keep(cx, model);
-}
-
 /* With weights w, both results are 2w(2w + 1). */
 static void assert_result(wick_ctx *cx, wick_value model, double expected) {
     wick_value x, y;
@@ -21,7 +15,7 @@ static void assert_result(wick_ctx *cx, wick_value model, double expected) {
 
 WK_TEST(loaded_weights_take_effect_and_outlast_a_reset) {
     wick_ctx *cx = wk_test_context();
-    wick_value model = load_model(cx, "checkpoints/net.model"), before;
+    wick_value model = wk_test_model(cx, "checkpoints/net.model"), before;
     assert_result(cx, model, 6);
     WK_ASSERT_OK(wick_state_dict(cx, model, &before));
     wk_assert_repr(cx, wk_test_keep(cx, before),
@@ -38,7 +32,7 @@ WK_TEST(loaded_weights_take_effect_and_outlast_a_reset) {
 
 WK_TEST(keys_that_dont_fit_are_reported) {
     wick_ctx *cx = wk_test_context();
-    wick_value model = load_model(cx, "checkpoints/net.model"), report;
+    wick_value model = wk_test_model(cx, "checkpoints/net.model"), report;
     wick_value weights = wk_test_values(cx, "net-weights.pt");
     assert_true(wk_dict_remove(cx, weights, wick_key(weights, 0)));
     WK_ASSERT_OK(wk_dict_put(cx, weights, "first.bias", wk_retain(wick_item(weights, 0))));
@@ -70,7 +64,7 @@ static const char *rename_plain(void *user, const char *name) {
 
 WK_TEST(objects_are_saved_through_getstate) {
     wick_ctx *cx = wk_test_context();
-    wick_value model = load_model(cx, "checkpoints/objects.model"), file;
+    wick_value model = wk_test_model(cx, "checkpoints/objects.model"), file;
     wick_value objects = result_of(cx, model, "forward");
     wick_saving saving = {.model = model, .rename = rename_plain};
     WK_ASSERT_OK(wk_test_save(cx, objects, saving, &file));
@@ -93,7 +87,7 @@ WK_TEST(objects_are_saved_through_getstate) {
 WK_TEST(an_rref_cannot_be_used) {
     static const char pickle[] = "\x80\2ctorch.distributed.rpc\nrref\n(K\1K\2tR.";
     wick_ctx *cx = wk_test_context();
-    wick_value model = load_model(cx, "checkpoints/objects.model"), reference, result;
+    wick_value model = wk_test_model(cx, "checkpoints/objects.model"), reference, result;
     WK_ASSERT_OK(wick_values_load_memory(cx, pickle, strlen(pickle), wick_none(), &reference));
     wk_test_keep(cx, reference);
     WK_ASSERT_FAILS(wick_call(cx, model, "remote", 1, &reference, &result), WICK_EUNSUPPORTED,

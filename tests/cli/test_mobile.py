@@ -4,11 +4,10 @@ import json
 import resource
 import shutil
 import zipfile
-from pathlib import Path
 
 import pytest
+from conftest import TESTS
 
-TESTS = Path(__file__).resolve().parents[1]
 V8, V9 = "cases/mobile-v8.model", "cases/mobile-v9.model"
 RECENT, UNSAVEABLE = "cases/mobile-recent.model", "cases/mobile-unsaveable.model"
 CUSTOM, DEBUG = "mobile/files/custom.ptl", "mobile/files/debug.ptl"

@@ -7,9 +7,10 @@ import wave
 from pathlib import Path
 
 import pytest
+from conftest import ROOT, TESTS
 
 TOOLS = "data/tools.pt"
-DEMO = Path(__file__).resolve().parents[2] / "demo"
+DEMO = ROOT / "demo"
 
 
 def write_wav(path, frames, rate=8000, width=2):
@@ -70,7 +71,7 @@ def test_another_sample_rate_is_pointed_out(wick, tmp_path):
 
 
 def test_files_are_known_by_content_and_may_be_pipes(wick, tmp_path):
-    model = shutil.copy(Path(__file__).parents[1] / TOOLS, tmp_path / "model.wav")
+    model = shutil.copy(TESTS / TOOLS, tmp_path / "model.wav")
     sound = write_wav(tmp_path / "a.wav", [(0.5,)]).read_bytes()
     assert (
         wick("run", model, "-m", "level", "-", 8000, input=sound, text=False).stdout == b"[0.5]\n"

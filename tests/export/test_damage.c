@@ -3,8 +3,7 @@
 
 enum { STEP_LIMIT = 10000, MEMORY_LIMIT = 64 << 20 };
 
-static void refuses_malformed_json(void **state) {
-    (void)state;
+WK_TEST(refuses_malformed_json) {
     wick_ctx *cx = wk_test_context();
     test_archive archive;
     wick_value model;
@@ -22,8 +21,7 @@ static void refuses_malformed_json(void **state) {
     wk_test_context_end(cx);
 }
 
-static void refuses_unknown_major_versions(void **state) {
-    (void)state;
+WK_TEST(refuses_unknown_major_versions) {
     wick_ctx *cx = wk_test_context();
     test_archive archive;
     wick_value model;
@@ -41,8 +39,7 @@ static void refuses_unknown_major_versions(void **state) {
     wk_test_context_end(cx);
 }
 
-static void refuses_an_archive_of_compiled_code(void **state) {
-    (void)state;
+WK_TEST(refuses_an_archive_of_compiled_code) {
     wick_ctx *cx = wk_test_context();
     test_archive archive;
     wick_value model;
@@ -150,15 +147,13 @@ static void sweep_entry(const char *name, const char *entry) {
 
 /* Each value of the JSON in turn is replaced by a wrong one. That may go unnoticed, or be refused
  * with a message, but must not crash or leak. */
-static void survives_any_wrong_value(void **state) {
-    (void)state;
+WK_TEST(survives_any_wrong_value) {
     static const char *const names[] = {"state-core", "call", "control-core", "regions"};
     for (size_t i = 0; i < WK_COUNT(names); i++) sweep_entry(names[i], NULL);
     sweep_entry("state", "data/weights/model_weights_config.json");
 }
 
-static void survives_any_failed_allocation(void **state) {
-    (void)state;
+WK_TEST(survives_any_failed_allocation) {
     static const char *const paths[] = {"cases/export-call.model", "cases/export-control.model",
                                         "cases/export-state-2.4.model"};
     for (size_t i = 0; i < WK_COUNT(paths); i++) {

@@ -30,8 +30,7 @@ static void expect_outcome(const char *guard, wick_status expected, int expected
     wk_test_context_end(cx);
 }
 
-static void follows_python(void **state) {
-    (void)state;
+WK_TEST(follows_python) {
     static const char *const truths[] = {
         ROWS " == 4",
         "L['span'].low.size()[0] + 1 == L['span'][1].size()[0]",
@@ -55,8 +54,7 @@ static void follows_python(void **state) {
     }
 }
 
-static void warns_of_what_it_cannot_check(void **state) {
-    (void)state;
+WK_TEST(warns_of_what_it_cannot_check) {
     static const char *const strangers[] = {"IsNonOverlappingAndDenseIndicator(4, 1) == 0",
                                             "L['absent'].size()[0] == 1",
                                             "L['flat_args'][99] == 1",
@@ -70,8 +68,7 @@ static void warns_of_what_it_cannot_check(void **state) {
     for (size_t i = 0; i < WK_COUNT(strangers); i++) expect_outcome(strangers[i], WICK_OK, 1);
 }
 
-static void bounds_its_depth(void **state) {
-    (void)state;
+WK_TEST(bounds_its_depth) {
     static char parentheses[100000];
     memset(parentheses, '(', sizeof parentheses - 1);
     expect_outcome(parentheses, WICK_ELIMIT, 0);

@@ -1,17 +1,6 @@
 /* An exported program is a module like any other. */
 #include "export/archives.h"
-
-/* Everything here is a temporary. */
-static wick_value kept(wick_ctx *cx, wick_status st, const wick_value *value) {
-    WK_ASSERT_OK(st);
-    WK_ASSERT_OK(wk_temporary(cx, *value));
-    return *value;
-}
-
-static wick_value load(wick_ctx *cx, const char *path) {
-    wick_value model;
-    return kept(cx, wick_load(cx, path, &model), &model);
-}
+#include "support/values.h"
 
 static wick_value ones(wick_ctx *cx, wick_dtype dtype, int rank, const int64_t *sizes) {
     wk_tensor *tensor;
@@ -22,7 +11,7 @@ static wick_value ones(wick_ctx *cx, wick_dtype dtype, int rank, const int64_t *
 
 static wick_value attribute(wick_ctx *cx, wick_value model, const char *path) {
     wick_value value;
-    return kept(cx, wick_get_attribute(cx, model, path, &value), &value);
+    return wk_test_keep_result(cx, wick_get_attribute(cx, model, path, &value), &value);
 }
 
 static float last_of(wick_value tensor) {
@@ -44,14 +33,13 @@ static void step(wick_ctx *cx, wick_value model) {
 static const char *const stateful[] = {"cases/export-state.model", "cases/export-state-core.model",
                                        "cases/export-state-2.4.model"};
 
-static void has_a_state_dict_with_ties(void **state) {
-    (void)state;
+WK_TEST(has_a_state_dict_with_ties) {
     static const char *const keys[] = {"layers.0.weight", "layers.0.bias", "layers.2.weight",
                                        "layers.2.bias", "meter.total"};
     for (size_t i = 0; i < WK_COUNT(stateful); i++) {
         wick_ctx *cx = wk_test_context();
-        wick_value model = load(cx, stateful[i]), dict, labels;
-        kept(cx, wick_state_dict(cx, model, &dict), &dict);
+        wick_value model = wk_test_model(cx, stateful[i]), dict, labels;
+        wk_test_keep_result(cx, wick_state_dict(cx, model, &dict), &dict);
         assert_int_equal(wk_dict_count(dict), WK_COUNT(keys));
         for (size_t at = 0; at < WK_COUNT(keys); at++)
             assert_non_null(wk_dict_find_text(dict, keys[at], strlen(keys[at])));
@@ -59,27 +47,26 @@ static void has_a_state_dict_with_ties(void **state) {
                          wk_as_tensor(attribute(cx, model, keys[2]))->storage);
         assert_true(last_of(attribute(cx, model, "meter.peak")) == 0);
         assert_true(last_of(attribute(cx, model, "offset")) == 3);
-        kept(cx, wick_extra_file(cx, model, "labels.txt", &labels), &labels);
+        wk_test_keep_result(cx, wick_extra_file(cx, model, "labels.txt", &labels), &labels);
         assert_string_equal(wk_as_string(labels)->bytes, "low,high");
         wk_test_context_end(cx);
     }
 }
 
-static void clones_and_loads_its_state(void **state) {
-    (void)state;
+WK_TEST(clones_and_loads_its_state) {
     for (size_t i = 0; i < WK_COUNT(stateful); i++) {
         wick_ctx *cx = wk_test_context();
-        wick_value model = load(cx, stateful[i]), clone, dict;
+        wick_value model = wk_test_model(cx, stateful[i]), clone, dict;
         step(cx, model);
         float once = last_of(attribute(cx, model, "meter.total"));
         assert_true(once != 0);
-        kept(cx, wick_clone(cx, cx, model, &clone), &clone);
+        wk_test_keep_result(cx, wick_clone(cx, cx, model, &clone), &clone);
         step(cx, clone);
         assert_true(last_of(attribute(cx, model, "meter.total")) == once);
         assert_true(last_of(attribute(cx, clone, "meter.total")) == 2 * once);
         WK_ASSERT_OK(wick_reset(cx, model));
         assert_true(last_of(attribute(cx, model, "meter.total")) == 0);
-        kept(cx, wick_state_dict(cx, clone, &dict), &dict);
+        wk_test_keep_result(cx, wick_state_dict(cx, clone, &dict), &dict);
         WK_ASSERT_OK(wick_load_state_dict(cx, model, dict, NULL));
         step(cx, model);
         assert_true(last_of(attribute(cx, model, "meter.total")) == 3 * once);
@@ -88,10 +75,10 @@ static void clones_and_loads_its_state(void **state) {
 }
 
 /* The program's first node writes to `history`, and only later ones read `x`. */
-static void checks_inputs_before_anything_changes(void **state) {
-    (void)state;
+WK_TEST(checks_inputs_before_anything_changes) {
     wick_ctx *cx = wk_test_context();
-    wick_value model = load(cx, stateful[0]), history = ones(cx, WICK_F32, 2, (int64_t[]){2, 3});
+    wick_value model = wk_test_model(cx, stateful[0]),
+               history = ones(cx, WICK_F32, 2, (int64_t[]){2, 3});
     WK_ASSERT_FAILS(call(cx, model, ones(cx, WICK_F64, 1, (int64_t[]){3}), history), WICK_ETYPE,
                     "input x must have dtype float32, but has float64");
     WK_ASSERT_FAILS(call(cx, model, history, history), WICK_ESHAPE,
@@ -102,22 +89,21 @@ static void checks_inputs_before_anything_changes(void **state) {
     wk_test_context_end(cx);
 }
 
-static void names_arguments_that_the_file_does_not(void **state) {
-    (void)state;
+WK_TEST(names_arguments_that_the_file_does_not) {
     wick_ctx *cx = wk_test_context();
-    wick_value model = load(cx, stateful[2]), x = ones(cx, WICK_F32, 1, (int64_t[]){3});
+    wick_value model = wk_test_model(cx, stateful[2]), x = ones(cx, WICK_F32, 1, (int64_t[]){3});
     WK_ASSERT_FAILS(call(cx, model, x, x), WICK_ESHAPE, "input arg_1");
     wk_test_context_end(cx);
 }
 
-static void describes_its_ranges(void **state) {
-    (void)state;
+WK_TEST(describes_its_ranges) {
     static const char *const lines[] = {"batch[\"more\"][0]: float32[2*s", ": 3 to 8\n",
                                         "repeats: 2\n",
                                         "requires span.low.size()[0] < span.high.size()[0]"};
     wick_ctx *cx = wk_test_context();
     wick_value methods;
-    kept(cx, wick_methods(cx, load(cx, "cases/export-call.model"), &methods), &methods);
+    wk_test_keep_result(
+        cx, wick_methods(cx, wk_test_model(cx, "cases/export-call.model"), &methods), &methods);
     assert_int_equal(wk_count(methods), 1);
     const char *notes =
         wk_as_string(*wk_dict_find_text(wk_items(methods)[0], "notes", strlen("notes")))->bytes;
@@ -128,13 +114,12 @@ static void describes_its_ranges(void **state) {
 
 static wick_value lstm_state(wick_ctx *cx) {
     wick_value half = ones(cx, WICK_F32, 3, (int64_t[]){1, 1, 3}), pair;
-    return kept(cx, wk_tuple_new(cx, 2, (wick_value[]){half, half}, &pair), &pair);
+    return wk_test_keep_result(cx, wk_tuple_new(cx, 2, (wick_value[]){half, half}, &pair), &pair);
 }
 
-static void can_skip_the_checks_of_sizes(void **state) {
-    (void)state;
+WK_TEST(can_skip_the_checks_of_sizes) {
     wick_ctx *cx = wk_test_context();
-    wick_value model = load(cx, "cases/export-lstm.model"), hidden = lstm_state(cx);
+    wick_value model = wk_test_model(cx, "cases/export-lstm.model"), hidden = lstm_state(cx);
     wick_value longer = ones(cx, WICK_F32, 3, (int64_t[]){9, 1, 2});
     WK_ASSERT_FAILS(call(cx, model, longer, hidden), WICK_ESHAPE,
                     "dimension 0 of input x must be 4, but is 9");
@@ -147,19 +132,19 @@ static void can_skip_the_checks_of_sizes(void **state) {
     wk_test_context_end(cx);
 }
 
-static void runs_an_lstm_as_one_operator(void **state) {
-    (void)state;
+WK_TEST(runs_an_lstm_as_one_operator) {
     wick_ctx *cx = wk_test_context();
     wick_value listing;
-    kept(cx, wick_listing(cx, load(cx, "cases/export-lstm.model"), "forward", &listing), &listing);
+    wk_test_keep_result(
+        cx, wick_listing(cx, wk_test_model(cx, "cases/export-lstm.model"), "forward", &listing),
+        &listing);
     const char *first = strstr(wk_as_string(listing)->bytes, "aten::");
     assert_true(first && wk_starts_with(first, strlen(first), "aten::lstm.input"));
     assert_null(strstr(first + 1, "aten::"));
     wk_test_context_end(cx);
 }
 
-static void allocates_nothing_once_warm(void **state) {
-    (void)state;
+WK_TEST(allocates_nothing_once_warm) {
     static const char *const names[] = {"lstm", "state", "state-core", "call", "control"};
     for (size_t i = 0; i < WK_COUNT(names); i++) {
         wk_test_heap heap = {0};
@@ -168,7 +153,7 @@ static void allocates_nothing_once_warm(void **state) {
         char path[64];
         snprintf(path, sizeof path, "cases/export-%s.model", names[i]);
         open_archive(cx, names[i], &archive);
-        wick_value model = load(cx, path);
+        wick_value model = wk_test_model(cx, path);
         for (int turn = 0; turn < 3; turn++) WK_ASSERT_OK(make_first_call(cx, &archive, model));
         size_t warm = heap.calls;
         for (int turn = 0; turn < 1000; turn++) WK_ASSERT_OK(make_first_call(cx, &archive, model));

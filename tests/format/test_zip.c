@@ -122,8 +122,8 @@ WK_TEST(other_files_are_named) {
         {"\x08\x07\x12\x07pytorch", "ONNX"},
         {"\1\1\1\1ET12", "ExecuTorch"},
         {"\x1f\x8b\x08", "Unpack"},
-        {"404: Not Found", "text"},
-        {"\1\2\3", "no format"},
+        {"404: Not Found\n", "text, which starts '404: Not Found'"},
+        {"\1\2\3 and so on", "no format"},
     };
     wick_ctx *cx = wk_test_context();
     wick_value value;

@@ -2,7 +2,7 @@
 
 #include "kernels/elementwise.h"
 #include "kernels/floats.h"
-#include "support/kernels.h"
+#include "support/unary.h"
 #include "value/dtype.h"
 
 enum { LONGEST_TAIL = 70, MANY = 40000 };
@@ -22,14 +22,7 @@ static double gelu_tanh(double x) {
     return x * (1 + tanh(0.7978845608028654 * (x + 0.044715 * x * x * x))) / 2;
 }
 
-typedef struct {
-    const char *name;
-    wk_unary_fn *const *kernel;
-    double (*reference)(double);
-    double last_places;
-} unary;
-
-static const unary functions[] = {
+static const wk_test_unary functions[] = {
     {"abs", wk_abs_f32, fabs, 0},      {"round", wk_round_f32, rint, 0},
     {"floor", wk_floor_f32, floor, 0}, {"ceil", wk_ceil_f32, ceil, 0},
     {"trunc", wk_trunc_f32, trunc, 0}, {"rsqrt", wk_rsqrt_f32, rsqrt, 2},
@@ -37,7 +30,7 @@ static const unary functions[] = {
     {"cos", wk_cos_f32, cos, 3},
 };
 
-static const unary activations[] = {
+static const wk_test_unary activations[] = {
     {"hardsigmoid", wk_hardsigmoid_f32, ramp},
     {"hardswish", wk_hardswish_f32, hardswish},
     {"silu", wk_silu_f32, silu},
@@ -46,13 +39,6 @@ static const unary activations[] = {
     {"gelu_tanh", wk_gelu_tanh_f32, gelu_tanh},
 };
 
-static void check_last_places(float got, double exact, double places, const char *name, float x) {
-    float want = (float)exact;
-    WK_CHECK_NEAR(got, want, places * ((double)fabsf(want) - nextafterf(fabsf(want), -1)), "%s(%a)",
-                  name, x);
-    if (want == 0) assert_int_equal(!signbit(got), !signbit(want));
-}
-
 static float *scaled_floats(size_t n, float scale) {
     float *x = wk_test_floats(n);
     for (size_t i = 0; i < n; i++) x[i] *= scale;
@@ -60,15 +46,7 @@ static float *scaled_floats(size_t n, float scale) {
 }
 
 static void check_functions(const float *x, size_t n) {
-    float *y = wk_test_floats(n);
-    WK_FOR_EACH_ISA(isa) {
-        for (const unary *u = functions; u < functions + WK_COUNT(functions); u++) {
-            u->kernel[isa](x, y, n);
-            for (size_t i = 0; i < n; i++)
-                check_last_places(y[i], u->reference(x[i]), u->last_places, u->name, x[i]);
-        }
-    }
-    wk_test_free_buffers();
+    wk_check_unaries(functions, WK_COUNT(functions), x, n);
 }
 
 WK_TEST(functions_are_accurate) {
@@ -82,7 +60,7 @@ WK_TEST(functions_are_accurate) {
 static void check_activations(wk_isa isa, size_t n) {
     const float *x = scaled_floats(n, 25), elu[] = {1.5f, 0.5f, 2}, softplus[] = {2, 20};
     float *y = wk_test_floats(n);
-    for (const unary *u = activations; u < activations + WK_COUNT(activations); u++) {
+    for (const wk_test_unary *u = activations; u < activations + WK_COUNT(activations); u++) {
         u->kernel[isa](x, y, n);
         for (size_t i = 0; i < n; i++)
             WK_CHECK_NEAR(y[i], u->reference(x[i]), 3e-7 * (1 + fabsf(x[i])), "%s(%a)", u->name,
@@ -90,10 +68,10 @@ static void check_activations(wk_isa isa, size_t n) {
     }
     wk_elu_f32[isa](x, y, n, elu);
     for (size_t i = 0; i < n; i++)
-        check_last_places(y[i], x[i] > 0 ? x[i] / 2 : 0.75 * expm1(2.0 * x[i]), 4, "elu", x[i]);
+        wk_check_last_places(y[i], x[i] > 0 ? x[i] / 2 : 0.75 * expm1(2.0 * x[i]), 4, "elu", x[i]);
     wk_softplus_f32[isa](x, y, n, softplus);
     for (size_t i = 0; i < n; i++)
-        check_last_places(y[i], log1p(exp(2.0 * x[i])) / 2, 4, "softplus", x[i]);
+        wk_check_last_places(y[i], log1p(exp(2.0 * x[i])) / 2, 4, "softplus", x[i]);
     wk_test_free_buffers();
 }
 
@@ -115,7 +93,7 @@ static void check_pairs(wk_isa isa, const float *a, const float *b, size_t b_ste
     wk_select_f32[isa](mask, a, 1, b, b_step, chosen, n);
     for (size_t i = 0; i < n; i++) {
         float u = a[i], v = b[i * b_step];
-        check_last_places(angles[i], atan2((double)u, (double)v), 4, "atan2", u);
+        wk_check_last_places(angles[i], atan2((double)u, (double)v), 4, "atan2", u);
         WK_CHECK_NEAR(larger[i], isunordered(u, v) ? NAN : fmaxf(u, v), 0, "maximum");
         WK_CHECK_NEAR(smaller[i], isunordered(u, v) ? NAN : fminf(u, v), 0, "minimum");
         WK_CHECK_NEAR(leaked[i], u > 0 ? u : u * v, 0, "leaky_relu");

@@ -1,5 +1,5 @@
 #include "kernels/gates.h"
-#include "ops/recurrent/float64.h"
+#include "ops/recurrent/rnn.h"
 #include "support/kernels.h"
 
 enum { ROWS = 2 };
@@ -43,7 +43,7 @@ static void check_cell(wk_isa isa, wk_rnn_cell cell, size_t units, float (*sprea
     uint64_t mode = wk_fp_flush_denormals();
     wk_gates_f32[isa](&narrow);
     wk_fp_leave(mode);
-    wk_gates_f64(&wide);
+    wk_rnn_f64.apply_gates(&wide);
 
     check_states(narrow.next_h, wide.next_h, states, isa);
     check_states(narrow.c, wide.c, states, isa);

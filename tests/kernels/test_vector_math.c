@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "kernels/vector_math.h"
-#include "support/kernels.h"
+#include "support/unary.h"
 
 enum { LONGEST_TAIL = 70 };
 
@@ -10,12 +10,7 @@ enum { LONGEST_TAIL = 70 };
 static double sigmoid(double x) { return 1 / (1 + (double)(float)exp(-x)); }
 static double relu(double x) { return x < 0 ? 0 : x; }
 
-static const struct unary {
-    const char *name;
-    wk_unary_fn *const *kernel;
-    double (*reference)(double);
-    double last_places;
-} unaries[] = {
+static const wk_test_unary unaries[] = {
     {"sigmoid", wk_sigmoid_f32, sigmoid, 4},
     {"tanh", wk_tanh_f32, tanh, 4},
     {"exp", wk_exp_f32, exp, 2},
@@ -24,25 +19,11 @@ static const struct unary {
     {"log1p", wk_log1p_f32, log1p, 2},
     {"erf", wk_erf_f32, erf, 2},
     {"sqrt", wk_sqrt_f32, sqrt, 0},
-    {"relu", wk_relu_f32, relu, 0},
+    {"relu", wk_relu_f32, relu, 0, .loses_sign_of_zero = true},
 };
 
 static void check_unaries(const float *x, size_t n) {
-    float *y = wk_test_floats(n);
-    WK_FOR_EACH_ISA(isa) {
-        for (const struct unary *u = unaries; u < unaries + sizeof unaries / sizeof *u; u++) {
-            u->kernel[isa](x, y, n);
-            for (size_t i = 0; i < n; i++) {
-                float want = (float)u->reference(x[i]);
-                double last_place = (double)fabsf(want) - nextafterf(fabsf(want), -1);
-                WK_CHECK_NEAR(y[i], want, u->last_places * last_place, "%s %s(%a)",
-                              wk_isa_name(isa), u->name, x[i]);
-                if (want == 0 && u->reference != relu)
-                    assert_int_equal(!signbit(y[i]), !signbit(want));
-            }
-        }
-    }
-    wk_test_free_buffers();
+    wk_check_unaries(unaries, sizeof unaries / sizeof *unaries, x, n);
 }
 
 WK_TEST(functions_are_accurate_over_all_floats) {

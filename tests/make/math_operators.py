@@ -100,6 +100,14 @@ RESULTS = [
     "torch.kaiser_window(5)",
     "torch.istft(z, 4, 2, window=torch.hamming_window(4), length=7)",
     "torch.blackman_window(5, False)",
+    "(x * 9).lgamma(); (x * 9).digamma(); v[:5].lgamma(); n.digamma()",
+    "w.histc(7); w.histc(4, -1, 1); x.ldexp(m); v[3:].frexp(); v.nextafter(v.flip(0)) > v",
+    "torch.linalg.solve(x[:, :3], y); torch.linalg.solve(z[:, :3], z[:, 3]); x[:, 1:].inverse()",
+    "x[:, :3].det(); z[:, :3].slogdet(); (x @ x.t()).logdet(); w[:12].view(3, 2, 2).det()",
+    "torch.linalg.cholesky(x @ x.t()); torch.linalg.cholesky_ex(-x @ x.t())[1]",
+    "y.cholesky_solve(p[:, :3]); torch.linalg.solve_triangular(p[:, :3], y, upper=True)",
+    "torch.cdist(w[:190].view(5, 38), w[:266].flip(0).view(7, 38)); torch.cdist(x, y, 1.0)",
+    "w[:41].half().float(); w[:41].to(torch.bfloat16); (v * 4e3).half(); y.half().t().double()",
 ]
 
 ERRORS = {
@@ -115,10 +123,14 @@ ERRORS = {
     "x[:1].clone().expand(3, 4).relu_()": ["expanded"],
     "w[1:].add_(w[:-1])": ["shares memory"],
     "n.mean()": ["floating point", "int64"],
-    "x.sum([0, -2])": ["more than once"],
+    "x.sum([0, -2])": ["twice", "[0, -2]"],
     "x[:0].max()": ["at least one element"],
     "x.topk(5)": ["5", "4"],
     "F.nll_loss(x, labels + 1)": ["target 4", "4 classes"],
+    "torch.linalg.solve(x[:, :3] * 0, x)": ["singular"],
+    "torch.linalg.cholesky(-x @ x.t())": ["positive"],
+    "x.det()": ["square", "[3, 4]"],
+    "v.histc()": ["finite"],
     "torch.fft.rfft(z)": ["real", "complex64"],
     "torch.istft(z, 4, 4, window=torch.hann_window(4))": ["zero"],
 }

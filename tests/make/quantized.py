@@ -10,6 +10,7 @@ import torch
 from fixtures import call, write_case
 from torch import Tensor, nn, randn
 from torch.ao import quantization
+from torch.ao.nn.intrinsic import quantized as fused
 from torch.jit import export
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
@@ -187,8 +188,102 @@ def operator_calls():
     ]
 
 
+class Embeddings(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.words = nn.Embedding(9, 5)
+        self.bags = nn.EmbeddingBag(9, 8, mode="sum", include_last_offset=True)
+
+    def forward(self, indices: Tensor):
+        return self.words(indices)
+
+    @export
+    def sums(self, indices: Tensor, offsets: Optional[Tensor], weights: Optional[Tensor]):
+        return self.bags(indices, offsets, weights)
+
+    @export
+    def repacked(self, weight: Tensor, indices: Tensor):
+        packed = ops.embedding_bag_prepack(weight)
+        unpacked = ops.embedding_bag_unpack(packed).dequantize()  # it borrows from `packed`
+        return unpacked, ops.embedding_byte(packed, indices)
+
+    @export
+    def rowwise(self, tables: List[Tensor], at: Tensor, starts: Tensor, moved: Optional[Tensor]):
+        pruned = moved is not None
+        return (
+            ops.embedding_bag_byte_rowwise_offsets(
+                tables[0], at, starts, False, 0, pruned, None, moved
+            ),
+            ops.embedding_bag_4bit_rowwise_offsets(
+                tables[1], at, starts, False, 0, pruned, None, moved
+            ),
+            ops.embedding_bag_2bit_rowwise_offsets(
+                tables[2], at, starts, False, 0, pruned, None, moved
+            ),
+        )
+
+
+def write_embeddings():
+    by_rows = quantization.float_qparams_weight_only_qconfig
+    qconfigs = dict.fromkeys((nn.Embedding, nn.EmbeddingBag), by_rows)
+    model = quantization.quantize_dynamic(Embeddings().eval(), qconfigs)
+    indices, offsets = torch.tensor([8, 0, 3, 3, 5, 1]), torch.tensor([0, 2, 2, 6])
+    weight = torch.quantize_per_channel(
+        randn(9, 4), torch.rand(9) * 0.1, torch.rand(9) * 200, 0, torch.quint8
+    )
+    tables = [
+        pack(randn(9, 8))
+        for pack in (
+            ops.embedding_bag_byte_prepack,
+            ops.embedding_bag_4bit_prepack,
+            ops.embedding_bag_2bit_prepack,
+        )
+    ]
+    moved = torch.tensor([2, 1, 0, -1, 4, 8, 6, 7, 5], dtype=torch.int32)
+    calls = [
+        call(indices),
+        call(indices.int().view(2, 3)),
+        call(indices + 1, fails_with=["index 9", "9 rows"]),
+        call(indices.float(), fails_with=["float32"]),
+        call(indices, offsets, None, method="sums"),
+        call(indices.int(), offsets.int(), randn(6), method="sums"),
+        call(indices, None, None, method="sums", fails_with=["offsets"]),
+        call(indices, offsets * 2, None, method="sums", fails_with=["offsets", "12"]),
+        call(weight, indices, method="repacked"),
+        call(randn(9, 4), indices, method="repacked", fails_with=["quint8"]),
+        call(tables, indices, offsets[:3], None, method="rowwise"),
+        call(tables, indices, offsets[:3], moved, method="rowwise"),
+    ]
+    write_case("quantized-embeddings", model, calls)
+
+
+class Residual(nn.Module):
+    def __init__(self, groups):
+        super().__init__()
+        self.plain = fused.ConvAdd2d(4, 6, 3, padding=1, groups=groups)
+        self.rectified = fused.ConvAddReLU2d(4, 6, 3, padding=1, groups=groups)
+        for layer in (self.plain, self.rectified):
+            weight = small_weight(6, 36 // groups).view(6, -1, 3, 3)
+            layer.set_weight_bias(torch.quantize_per_tensor(weight, 0.01, 0, torch.qint8), randn(6))
+        self.plain.scale, self.plain.zero_point, self.rectified.scale = 0.07, 120, 0.04
+
+    def forward(self, x: Tensor, skipped: Tensor):
+        x = torch.quantize_per_tensor(x, 0.05, 64, torch.quint8)
+        skipped = torch.quantize_per_tensor(skipped, 0.03, 100, torch.quint8)
+        return self.plain(x, skipped.clone()).int_repr(), self.rectified(x, skipped).int_repr()
+
+
+def write_residuals():
+    torch.backends.quantized.engine = "onednn"  # the only one that has these
+    for groups in (1, 2):
+        calls = [call(randn(2, 4, 6, 5), randn(2, 6, 6, 5))]
+        write_case(f"quantized-residual-{groups}", Residual(groups), calls)
+
+
 int8, fp16 = quantization.default_dynamic_qconfig, quantization.float16_dynamic_qconfig
 write_layers("quantized-int8", int8, int8)
 write_layers("quantized-per-channel", quantization.per_channel_dynamic_qconfig, int8)
 write_layers("quantized-fp16", fp16, fp16)
 write_case("quantized-operators", Operators(), operator_calls())
+write_embeddings()
+write_residuals()

@@ -157,10 +157,29 @@ static path scratch_file(void) {
 WK_TEST(converted_models_give_the_same_results) {
     static const struct {
         const char *name, *release;
-    } cases[] = {{"mobile-unsaveable", NULL},       {"mobile-unsaveable", "1.8"},
-                 {"mobile-upgraded-script", "1.9"}, {"mobile-steps-script", NULL},
-                 {"mobile-recent", NULL},           {"script-traced", "1.10"},
-                 {"quantized-int8", NULL},          {"recurrent", NULL}};
+    } cases[] = {{"mobile-unsaveable", NULL},
+                 {"mobile-unsaveable", "1.8"},
+                 {"mobile-upgraded-script", "1.9"},
+                 {"mobile-steps-script", NULL},
+                 {"mobile-recent", NULL},
+                 {"script-traced", "1.10"},
+                 {"quantized-int8", NULL},
+                 {"recurrent", NULL},
+                 {"export-control-core", NULL},
+                 {"export-control", NULL},
+                 {"export-lstm", NULL},
+                 {"script-flow", NULL},
+                 {"rarer-operators", NULL},
+                 {"passes", NULL},
+                 {"script-frozen", NULL},
+                 {"script-modules", NULL},
+                 {"script-oldest", NULL},
+                 {"language-containers", NULL},
+                 {"language-numbers", NULL},
+                 {"language-strings", NULL},
+                 {"quantized-fp16", NULL},
+                 {"quantized-per-channel", NULL},
+                 {"layers-int8-network", NULL}};
     wick_ctx *cx = wk_test_context();
     path output = scratch_file();
     for (size_t i = 0; i < WK_COUNT(cases); i++) {

@@ -1,7 +1,7 @@
 /* Corners in which PyTorch crashes or hangs, so that no recorded case can
  * cover them. */
 #include "ops/language/language.h"
-#include "support/context.h"
+#include "support/values.h"
 
 static int64_t of_ints(wick_ctx *cx, const char *name, size_t count, const int64_t *numbers) {
     wick_value arguments[3], result;
@@ -9,8 +9,7 @@ static int64_t of_ints(wick_ctx *cx, const char *name, size_t count, const int64
     WK_ASSERT_OK(wk_test_operator(cx, name, count, arguments, &result));
     return result.as.i;
 }
-#define OF_INTS(name, ...)                                                                         \
-    of_ints(cx, name, WK_COUNT(((int64_t[]){__VA_ARGS__})), (int64_t[]){__VA_ARGS__})
+#define OF_INTS(name, ...) of_ints(cx, name, WK_INTS(__VA_ARGS__))
 
 WK_TEST(extreme_ints_wrap) {
     wick_ctx *cx = wk_test_context();
@@ -31,16 +30,10 @@ WK_TEST(extreme_ints_wrap) {
     wk_test_context_end(cx);
 }
 
-static wick_value text(wick_ctx *cx, const char *terminated) {
-    wick_value string;
-    WK_ASSERT_OK(wk_string_from(cx, terminated, &string));
-    WK_ASSERT_OK(wk_temporary(cx, string));
-    return string;
-}
-
 WK_TEST(an_empty_string_matches_between_bytes) {
     wick_ctx *cx = wk_test_context();
-    wick_value arguments[] = {text(cx, "ab"), text(cx, ""), text(cx, "-")}, result;
+    wick_value arguments[] = {wk_test_text(cx, "ab"), wk_test_text(cx, ""), wk_test_text(cx, "-")},
+               result;
     WK_ASSERT_OK(wk_test_operator(cx, "aten::replace", 3, arguments, &result));
     assert_string_equal(wk_as_string(result)->bytes, "-a-b-");
     WK_ASSERT_OK(wk_test_operator(cx, "aten::count", 2, arguments, &result));
@@ -50,7 +43,7 @@ WK_TEST(an_empty_string_matches_between_bytes) {
 
 WK_TEST(results_too_large_for_memory_are_refused) {
     wick_ctx *cx = wk_test_context();
-    wick_value tabs[] = {text(cx, "\t\t\tx"), wk_int(INT64_MAX)}, list, result;
+    wick_value tabs[] = {wk_test_text(cx, "\t\t\tx"), wk_int(INT64_MAX)}, list, result;
     WK_ASSERT_OK(wick_set_option(cx, WICK_MAX_MEMORY, 1 << 24));
     WK_ASSERT_OK(wk_list_new(cx, 2, tabs, &list));
     assert_int_not_equal(wk_test_operator(cx, "aten::expandtabs", 2, tabs, &result), WICK_OK);

@@ -1,22 +1,14 @@
 /* What recorded answers can't show: random numbers, threads, and layouts that no file holds. */
 #include "ops/math/math.h"
-#include "support/context.h"
 #include "support/kernels.h"
+#include "support/values.h"
 
 enum { DRAWS = 20000 };
 
-#define CALL(name, result, ...)                                                                    \
-    wk_test_operator(cx, "aten::" name, WK_COUNT(((wick_value[]){__VA_ARGS__})),                   \
-                     (wick_value[]){__VA_ARGS__}, result)
-
-static wick_value zeros(wick_ctx *cx, wick_dtype dtype, int rank, const int64_t *sizes) {
-    wk_tensor *tensor;
-    WK_ASSERT_OK(wk_zeros(cx, dtype, rank, sizes, &tensor));
-    return wk_value_of(tensor);
-}
+#define CALL(name, result, ...) wk_test_operator(cx, "aten::" name, WK_VALUES(__VA_ARGS__), result)
 
 static wick_value blank(wick_ctx *cx, wick_dtype dtype) {
-    return zeros(cx, dtype, 1, (int64_t[]){DRAWS});
+    return wk_test_zeros(cx, dtype, 1, (int64_t[]){DRAWS});
 }
 
 static const double *doubles(wick_ctx *cx, wick_value tensor) {
@@ -59,7 +51,7 @@ WK_TEST(draws_have_their_distributions) {
 
 WK_TEST(categories_are_drawn_by_weight) {
     wick_ctx *cx = wk_test_context();
-    wick_value weights = zeros(cx, WICK_F32, 2, (int64_t[]){DRAWS, 4}), drawn, first;
+    wick_value weights = wk_test_zeros(cx, WICK_F32, 2, (int64_t[]){DRAWS, 4}), drawn, first;
     float(*rows)[4] = wk_data(wk_as_tensor(weights));
     for (size_t i = 0; i < DRAWS; i++) {
         rows[i][1] = 3;
@@ -93,7 +85,8 @@ WK_TEST(a_seed_repeats_a_permutation) {
 
 static wick_value noise(wick_ctx *cx, int64_t rows, int64_t columns) {
     wick_value drawn;
-    WK_ASSERT_OK(CALL("randn_like", &drawn, zeros(cx, WICK_F32, 2, (int64_t[]){rows, columns})));
+    WK_ASSERT_OK(
+        CALL("randn_like", &drawn, wk_test_zeros(cx, WICK_F32, 2, (int64_t[]){rows, columns})));
     return drawn;
 }
 
@@ -119,7 +112,7 @@ WK_TEST(threads_share_a_large_result) {
 
 WK_TEST(a_huge_broadcast_is_refused) {
     wick_ctx *cx = wk_test_context();
-    wk_tensor *one = wk_as_tensor(zeros(cx, WICK_F32, 0, NULL)), *row, *column;
+    wk_tensor *one = wk_as_tensor(wk_test_zeros(cx, WICK_F32, 0, NULL)), *row, *column;
     int64_t huge = (int64_t)1 << 40;
     wick_value sum;
     WK_ASSERT_OK(wk_expand(cx, one, 2, (int64_t[]){1, huge}, &row));

@@ -1,34 +1,15 @@
 /* Packed parameters whose state is damaged, which PyTorch could never have written. */
 #include "ops/quantized/packed_params.h"
-#include "support/context.h"
+#include "support/values.h"
 
-#define VALUES(...) WK_COUNT(((wick_value[]){__VA_ARGS__})), ((wick_value[]){__VA_ARGS__})
-#define TUPLE(...) sequence(cx, WICK_TUPLE, VALUES(__VA_ARGS__))
-#define LIST(...) sequence(cx, WICK_LIST, VALUES(__VA_ARGS__))
-#define ZEROS(dtype, ...)                                                                          \
-    zeros(cx, dtype, WK_COUNT(((int64_t[]){__VA_ARGS__})), (int64_t[]){__VA_ARGS__})
-
-static wick_value temporary(wick_ctx *cx, wick_value value) {
-    WK_ASSERT_OK(wk_temporary(cx, value));
-    return value;
-}
+#define TUPLE(...) sequence(cx, WICK_TUPLE, WK_VALUES(__VA_ARGS__))
+#define LIST(...) sequence(cx, WICK_LIST, WK_VALUES(__VA_ARGS__))
+#define ZEROS(dtype, ...) wk_test_zeros(cx, dtype, WK_INTS(__VA_ARGS__))
 
 static wick_value sequence(wick_ctx *cx, wick_kind kind, size_t count, const wick_value *items) {
     wick_value seq;
     WK_ASSERT_OK(wk_seq_new(cx, kind, count, items, &seq));
-    return temporary(cx, seq);
-}
-
-static wick_value zeros(wick_ctx *cx, wick_dtype dtype, int rank, const int64_t *sizes) {
-    wk_tensor *tensor;
-    WK_ASSERT_OK(wk_zeros(cx, dtype, rank, sizes, &tensor));
-    return wk_value_of(tensor);
-}
-
-static wick_value record(wick_ctx *cx, const char *name, wick_value state) {
-    wick_value instance;
-    WK_ASSERT_OK(wk_record_new(cx, name, state, &instance));
-    return temporary(cx, instance);
+    return wk_test_keep(cx, seq);
 }
 
 static wick_value weight_with(wick_ctx *cx, wick_value quantizer) {
@@ -40,7 +21,8 @@ static wick_value weight_with(wick_ctx *cx, wick_value quantizer) {
 static wick_status run_linear(wick_ctx *cx, const char *name, wick_value state) {
     wick_value result;
     return wk_test_operator(cx, "quantized::linear_dynamic",
-                            VALUES(ZEROS(WICK_F32, 1, 2), record(cx, name, state)), &result);
+                            WK_VALUES(ZEROS(WICK_F32, 1, 2), wk_test_record(cx, name, state)),
+                            &result);
 }
 #define LINEAR(state) run_linear(cx, WK_LINEAR_PARAMS, state)
 
@@ -74,28 +56,23 @@ WK_TEST(channels_must_fit_the_weight) {
 static wick_status run_gru(wick_ctx *cx, wick_value state) {
     wick_value results[2], no = wk_bool(false);
     return wk_test_operator(cx, "aten::quantized_gru.input",
-                            VALUES(ZEROS(WICK_F32, 1, 1, 1), ZEROS(WICK_F32, 1, 1, 1),
-                                   LIST(record(cx, WK_CELL_PARAMS, state)), wk_bool(true),
-                                   wk_int(1), wk_float(0), no, no, no),
+                            WK_VALUES(ZEROS(WICK_F32, 1, 1, 1), ZEROS(WICK_F32, 1, 1, 1),
+                                      LIST(wk_test_record(cx, WK_CELL_PARAMS, state)),
+                                      wk_bool(true), wk_int(1), wk_float(0), no, no, no),
                             results);
-}
-
-static wick_value text(wick_ctx *cx, const char *terminated) {
-    wick_value string;
-    WK_ASSERT_OK(wk_string_from(cx, terminated, &string));
-    return temporary(cx, string);
 }
 
 WK_TEST(a_damaged_cell_state_is_refused) {
     wick_ctx *cx = wk_test_context();
-    wick_value legacy = text(cx, "quantized"), dynamic = text(cx, "quantized_dynamic");
+    wick_value legacy = wk_test_text(cx, "quantized"),
+               dynamic = wk_test_text(cx, "quantized_dynamic");
     wick_value w = ZEROS(WICK_I8, 3, 1), b = ZEROS(WICK_F32, 3), one = wk_int(1);
     wick_value tensors = LIST(w, w, b, b, b, b), scales = LIST(wk_float(1), wk_float(1));
     wick_value ints = LIST(one, one), empty = sequence(cx, WICK_LIST, 0, NULL);
     WK_ASSERT_OK(run_gru(cx, TUPLE(legacy, tensors, scales, ints, empty)));
     WK_ASSERT_FAILS(run_gru(cx, TUPLE(legacy, tensors)), WICK_ETYPE, "four lists");
     WK_ASSERT_FAILS(run_gru(cx, TUPLE(one, tensors, scales, ints, empty)), WICK_ETYPE, "string");
-    WK_ASSERT_FAILS(run_gru(cx, TUPLE(text(cx, "sparse"), tensors, scales, ints, empty)),
+    WK_ASSERT_FAILS(run_gru(cx, TUPLE(wk_test_text(cx, "sparse"), tensors, scales, ints, empty)),
                     WICK_EUNSUPPORTED, "'sparse'");
     WK_ASSERT_FAILS(run_gru(cx, TUPLE(legacy, LIST(w, w), scales, ints, empty)), WICK_EVALUE,
                     "6 tensors, not 2");
@@ -114,7 +91,7 @@ WK_TEST(a_placeholder_for_float16_weights_names_the_way_out) {
     wick_value result;
     WK_ASSERT_FAILS(
         wk_test_operator(cx, "aten::fbgemm_linear_fp16_weight",
-                         VALUES(ZEROS(WICK_F32, 1, 2), ZEROS(WICK_U8, 1), ZEROS(WICK_F32, 3)),
+                         WK_VALUES(ZEROS(WICK_F32, 1, 2), ZEROS(WICK_U8, 1), ZEROS(WICK_F32, 3)),
                          &result),
         WICK_EVALUE, "_unpack");
     wk_test_context_end(cx);

@@ -10,7 +10,7 @@ skip(
     "_thnn_.*|mkldnn_rnn_layer|fbgemm_.*",
     "no recipe, and PyTorch crashes on arguments that don't fit",
 )
-skip("quantized_.*|q_.*|qscheme|int_repr", "no quantized tensors or packed weights are drawn")
+skip("quantized_.*", "no packed weights are drawn")
 skip(r"to\.prim_\w+", "called from Python, PyTorch runs another overload")
 skip("cuda|pin_memory", "wick keeps the tensor on the CPU, so that models made on a GPU run")
 
@@ -19,19 +19,24 @@ allow(".*", f"{ACCEPTS}.*INTERNAL ASSERT FAILED", "a fault of PyTorch's, and no 
 allow(".*", f"{ACCEPTS}MKL FFT error", "its library can't do a batch of no transforms")
 allow("_?conj|mH|adjoint", "complex.*a copy", "wick conjugates at once, and has no lazy views")
 allow(
-    "cum(max|min|sum|prod)",
+    "cum(max|min|sum|prod)|kthvalue",
     rf"\[\w+\[\], .*{REFUSES}not implemented",
     "PyTorch skips its checks for a single element",
 )
 allow("abs|absolute", f"complex.*{REFUSES}.*to have dtype", "`out` must be real")
 allow("(std|var)_mean", "is -?inf, not nan", "PyTorch's running mean makes NaN of an infinity")
-allow("isin|kron", f"{ACCEPTS}view size", "PyTorch can't flatten every layout")
+allow("isin|kron|take_along_dim", f"{ACCEPTS}view size", "PyTorch can't flatten every layout")
 allow(
     "stft",
     f"True]: {ACCEPTS}setStorage",
     "with align_to_window, PyTorch may count a frame too many",
 )
-allow("quantized_(gru|lstm)", "it needs a recipe", "packed weights are not drawn")
+allow("(lin|log)space", rf", 0, .*{REFUSES}a range with", "`out` goes unchecked for no steps")
+allow(
+    "uniform",
+    rf"complex\d*{EMPTY}.*{REFUSES}expected a finite",
+    "only empty complex goes unchecked",
+)
 allow("l1_loss", f"{REFUSES}not implemented for u?int", "a loss is of floats")
 allow("i?stft", f"{ACCEPTS}.*(return_complex|complex-valued)", "old files use pairs of reals")
 allow("frobenius_norm", "no such overload", "files from before PyTorch 2.0 call it")
@@ -45,6 +50,7 @@ allow(
     "pow|lerp", f"{REFUSES}.*(to hold it|to be written)", "PyTorch checks `out` only on some paths"
 )
 allow(".*", f"{ACCEPTS}.*BComplex32", "PyTorch promotes to a dtype that it can't compute in")
+allow("result_type", "bfloat16.*is 9, not 46", "the same, BComplex32, for which wick has complex64")
 allow(
     "fft_r?fftfreq", f"{REFUSES}n must not be negative", "PyTorch checks the result's size instead"
 )
@@ -57,7 +63,17 @@ allow(
 )
 allow("_assert_tensor_metadata", "strides mismatch", "wick may choose other strides than PyTorch")
 allow("prod", "not nan", "PyTorch's float16 products overflow on the way; wick's are in float64")
-allow("_?pdist(_forward)?", f"{REFUSES}not implemented", "PyTorch skips its checks for one point")
+allow("prod", r"\[float16.*not -?inf$", "the same, where its order of multiplying decides")
+allow(
+    "fill_diagonal", f"True]: {ACCEPTS}setStorage", "with wrap, PyTorch assumes row-major strides"
+)
+allow(
+    "masked_(scatter|select)",
+    f"uint8.*{ACCEPTS}.*(boolean masks|BoolTensor)",
+    "old files use uint8",
+)
+allow("pdist", f"{REFUSES}not implemented", "PyTorch skips its checks for one point")
+allow("_pdist_forward", f"{REFUSES}expected self to have 2", "PyTorch misreads it as a matrix")
 allow("randn?", rf"\b0[],].*{REFUSES}not implemented", "PyTorch skips its checks for no elements")
 
 CONVOLUTIONS = r"_?conv\w+"
@@ -81,7 +97,6 @@ allow(
     "no use in a model",
 )
 allow("_fused_rms_norm", f"{REFUSES}expected", "PyTorch checks the shape only in rms_norm")
-allow(r"quantized_max_pool\w+", "it needs a recipe", "no quantized tensors are drawn")
 allow(
     r"\w*batch_norm\w*",
     r"\[b?float16\[\d+, \d+\].*True.*element",
@@ -105,3 +120,4 @@ allow(
 )
 allow("binary_cross_entropy_with_logits", "uint8.*element", "PyTorch wraps pos_weight - 1 around")
 allow(r"rnn_\w+_cell", f"{REFUSES}not implemented for u?int", "a recurrence is of floats")
+allow("quantized_(gru|lstm)", "it needs a recipe", "packed weights are not drawn")

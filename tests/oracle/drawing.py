@@ -252,6 +252,11 @@ RARE_DTYPES = [torch.uint16, torch.uint64, torch.float8_e4m3fn, torch.complex32]
 
 
 def _spoiled_tensor(draw, tensor):
+    if tensor.is_quantized:
+        spoiled = _spoiled_tensor(draw, tensor.dequantize())
+        if spoiled.dtype != torch.float32:
+            return spoiled
+        return torch.quantize_per_tensor(spoiled, 0.5, 3, tensor.dtype)
     style = draw.randrange(5)
     if style == 0:
         return torch.zeros(tensor.shape, dtype=draw.choice(RARE_DTYPES))

@@ -50,8 +50,17 @@ def _tolerance(tensors):
     )
 
 
+def _grid(tensor):
+    if tensor.qscheme() == torch.per_tensor_affine:
+        return tensor.q_scale(), tensor.q_zero_point()
+    parts = tensor.q_per_channel_scales(), tensor.q_per_channel_zero_points()
+    return tensor.q_per_channel_axis(), [(part.dtype, part.tolist()) for part in parts]
+
+
 def _element_fault(got, expected, tolerance):
     if expected.is_quantized:
+        if _grid(got) != _grid(expected):
+            return f"the scale and zero point are {_grid(got)}, not {_grid(expected)}"
         got, expected = got.int_repr(), expected.int_repr()
     if expected.dtype != torch.complex32 and torch.equal(got, expected):
         return None

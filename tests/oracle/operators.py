@@ -9,7 +9,9 @@ what differs on purpose.
 """
 
 import argparse
+import contextlib
 import importlib
+import multiprocessing
 import os
 import re
 import subprocess
@@ -81,6 +83,31 @@ def ask_wick(options, calls):
     return [*ask_wick(options, calls[:at]), crash, *ask_wick(options, calls[at + 1 :])]
 
 
+def in_child(function, items):
+    """Yields the result for each item, or None where the function kills its process."""
+
+    def work(rest, pipe):
+        for item in rest:
+            pipe.send(function(*item))
+
+    context, done = multiprocessing.get_context("fork"), 0
+    while done < len(items):
+        reader, writer = context.Pipe(duplex=False)
+        child = context.Process(target=work, args=(items[done:], writer))
+        child.start()
+        writer.close()
+        with contextlib.suppress(EOFError):
+            while True:
+                yield reader.recv()
+                done += 1
+        child.join()
+        if child.exitcode > 0:
+            raise RuntimeError("the comparison itself failed")
+        if done < len(items):
+            yield None
+            done += 1
+
+
 class Trial:
     def __init__(self, options):
         self.options = options
@@ -110,27 +137,37 @@ class Trial:
         if len(self.pending) >= BATCH:
             self.flush()
 
-    def judge(self, schema, operator, arguments, answer):
+    def judge(self, schema, operator, seed, arguments, answer):
+        """Whether PyTorch accepts the call, and what is wrong with wick's answer."""
+        if self.options.verbose:
+            print(full_name(schema), seed, arguments, "\nwick:", answer, flush=True)
+        if self.options.extreme or isinstance(answer, Exception):
+            return False, None
         expected = judging.call_pytorch(operator, arguments)
         if self.options.verbose:
-            print("PyTorch:", expected)
-        self.counts["errors" if isinstance(expected, str) else "results"] += 1
-        self.accepted[schema] += not isinstance(expected, str)
-        return judging.fault_of(operator, schema, arguments, answer, expected)
+            print("PyTorch:", expected, flush=True)
+        fault = judging.fault_of(operator, schema, arguments, answer, expected)
+        return not isinstance(expected, str), fault
 
     def flush(self):
         calls = [(full_name(schema), arguments) for schema, _, _, arguments in self.pending]
-        answers = ask_wick(self.options, calls)
-        for (schema, operator, seed, arguments), answer in zip(self.pending, answers):
+        trials = [(*call, got) for call, got in zip(self.pending, ask_wick(self.options, calls))]
+        verdicts = list(in_child(self.judge, trials))
+        for (schema, _, seed, arguments, answer), verdict in zip(trials, verdicts):
             call = f"seed {seed}, {judging.describe(arguments)}"
-            if self.options.verbose:
-                print(full_name(schema), seed, arguments, "\nwick:", answer, flush=True)
             if isinstance(answer, Exception):
                 self.faults[short_name(schema)].append(f"{call}: {answer}")
             elif self.options.extreme:
                 self.counts["calls survived"] += 1
-            elif fault := self.judge(schema, operator, arguments, answer):
-                self.report(schema, f"{call}: {fault}")
+            elif verdict is None:
+                print(f"PyTorch crashes on {short_name(schema)}: {call}")
+                self.counts["crashes of PyTorch"] += 1
+            else:
+                is_accepted, fault = verdict
+                self.counts["results" if is_accepted else "errors"] += 1
+                self.accepted[schema] += is_accepted
+                if fault:
+                    self.report(schema, f"{call}: {fault}")
         self.pending = []
 
 

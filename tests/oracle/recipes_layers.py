@@ -135,15 +135,6 @@ def bilinear(draw):
     return dict(given, sumdim=[2, 3], unroll_dim=1, exactly=True)
 
 
-@recipe("inverse", "linalg_inv(_ex)?", "(linalg_)?det")
-def square(draw):
-    draw.prefer([torch.float32, torch.float64, *COMPLEXES])
-    order = draw.size()
-    matrices = draw.tensor([*draw.sizes(draw.randrange(2)), order, order])
-    matrices = (matrices + 12 * torch.eye(order)).to(draw.dtype).flip(-1)
-    return dict(self=matrices, A=matrices, exactly=True)
-
-
 @recipe("conv(_transpose)?[123]d", "_?convolution", "_convolution_mode")
 def convolution(draw):
     draw.prefer(FLOATS * 3 + [torch.int64])

@@ -152,6 +152,14 @@ def repeats(draw):
     return dict(self=draw.tensor(element=lambda: draw.randrange(3)), sorted=True, exactly=True)
 
 
+@recipe("histc")
+def ranges(draw):
+    draw.prefer()
+    draw.edges = draw.chance(0.1)
+    low, high = draw.choice([(0, 0), (0, 0), (-2, 2), (-0.3, 1.1), (1, 1), (2, 1)])
+    return dict(bins=draw.choice([0, 1, 3, 8, 100]), min=low, max=high)
+
+
 @recipe("bincount")
 def bins(draw):
     draw.shape = draw.sizes(1)

@@ -1,13 +1,15 @@
 """Recipes for the operators of src/ops/recurrent."""
 
 import torch
-from drawing import recipe
+from drawing import COMPLEXES, recipe
 from recipes_layers import maybe
 
 FULL_FLOATS = [torch.float32, torch.float32, torch.float64]
 
 
 def _small(draw, shape):
+    if draw.dtype.is_complex:  # away from the poles of tanh, which magnify any rounding
+        return draw.tensor(shape).contiguous() / 25
     return draw.tensor(shape, element=lambda: draw.uniform(-0.5, 0.5)).contiguous()
 
 
@@ -21,7 +23,7 @@ def _each(draw, rank, low, high):
 
 @recipe("(lstm|gru|rnn_tanh|rnn_relu)_cell")
 def cells(draw):
-    draw.prefer(FULL_FLOATS)
+    draw.prefer(FULL_FLOATS * 2 + COMPLEXES)
     batch, inputs, hidden = draw.randint(1, 3), draw.randint(1, 20), draw.randint(1, 20)
     rows, states = (
         _gate_count(draw.name) * hidden,
@@ -40,7 +42,7 @@ def cells(draw):
 
 @recipe("lstm", "gru", "rnn_tanh", "rnn_relu")
 def recurrences(draw):
-    draw.edges, draw.dtype = False, draw.choice(FULL_FLOATS)
+    draw.edges, draw.dtype = False, draw.choice(FULL_FLOATS * 2 + COMPLEXES)
     layers, directions, has_biases = draw.randint(1, 2), draw.randint(1, 2), draw.chance(0.7)
     inputs, hidden, batch_first = draw.randint(1, 9), draw.randint(1, 18), draw.chance(0.5)
     rows, params = _gate_count(draw.name) * hidden, []
@@ -73,5 +75,16 @@ def packing(draw):
         data=draw.tensor([sum(lengths), 2]),
         batch_sizes=torch.tensor(lengths),
         total_length=draw.choice([-1, 3, 5]),
+        exactly=True,
+    )
+
+
+@recipe("_pack_padded_sequence_backward")
+def unpacking(draw):
+    counts = sorted(_each(draw, draw.randrange(4), 1, 3), reverse=True)
+    return dict(
+        grad=draw.tensor([sum(counts), 2]),
+        input_size=[3, 3, 2],
+        batch_sizes=torch.tensor(counts, dtype=torch.int64),
         exactly=True,
     )

@@ -246,6 +246,9 @@ def _key(draw):
 @recipe("(_unsafe_)?index", "(_unsafe_)?index_put", "_index_put_impl")
 def keys(draw):
     """A value is either added or the same everywhere, since the order of writes is open."""
+    if draw.overload == "list_Tensor":
+        items = [draw.tensor([], element=lambda: draw.randrange(3)) for _ in range(4)]
+        return dict(self=items[1:], el=items[0])
     _axis(draw)
     key, adds = _key(draw), draw.chance(0.5)
     try:

@@ -131,8 +131,8 @@ WK_TEST(results_are_right_and_do_not_depend_on_the_threads) {
             WK_ASSERT_OK(wick_set_option(cx, WICK_THREADS, 1));
             results alone = run(cx, l, WICK_F32);
             compare(alone, exact, false);
-            /* Without a team, the work is divided as it would be on a machine of that many cores.
-             */
+            /* Without a team, the work is divided as it would be on a machine of that
+             * many cores. */
             for (cx->threads = 3; cx->threads <= 5; cx->threads += 2)
                 compare(run(cx, l, WICK_F32), alone, true);
             WK_ASSERT_OK(wick_set_option(cx, WICK_THREADS, 4));

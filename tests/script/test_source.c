@@ -1,48 +1,31 @@
 /* Source that PyTorch would never write: unusual, wrong, damaged and very large. */
 #include <string.h>
 
-#include "format/zip.h"
-#include "support/context.h"
+#include "support/scripts.h"
 
 #define CLASS_START "class M(Module):\n  count : int\n"
 #define SOUND_METHOD "  def sound(self: __torch__.M) -> int:\n    return self.count\n"
 #define FORWARD_START CLASS_START SOUND_METHOD "  def forward(self: __torch__.M, n: int) -> int:\n"
 
-typedef struct archive {
-    const char *source, *version;
-    wk_text bytes;
-} archive;
-
-/* An M whose `count` is 7, and the constants (5, "five"). */
-static wick_status add_entries(wick_ctx *cx, void *content, wk_zip_writer *writer) {
-    static const char data[] = "\x80\x02"
-                               "c__torch__\nM\n)\x81}(X\x05\0\0\0countK\x07ub.";
-    static const char constants[] = "\x80\x02(K\x05X\x04\0\0\0fivet.";
-    const archive *made = content;
-    const char *version = made->version ? made->version : "3\n";
-    WK_CHECK(wk_zip_add(cx, writer, "data.pkl", data, sizeof data - 1));
-    WK_CHECK(wk_zip_add(cx, writer, "constants.pkl", constants, sizeof constants - 1));
-    WK_CHECK(wk_zip_add(cx, writer, "version", version, strlen(version)));
-    return wk_zip_add(cx, writer, "code/__torch__.py", made->source, strlen(made->source));
-}
-
 /* Loads the archive and calls a method, `forward` with the argument 3. */
-static wick_status run_archive(wick_ctx *cx, archive made, const char *method, int64_t *out) {
+static wick_status run_archive(wick_ctx *cx, wk_test_script script, const char *method,
+                               int64_t *out) {
     wick_status st = WICK_OK;
     wick_value model = {0}, result = {0}, argument = wk_int(3);
-    WK_TRY(wk_zip_write(cx, wk_sink_to_text(&made.bytes), "m/", add_entries, &made));
-    WK_TRY(wick_load_memory(cx, made.bytes.bytes, made.bytes.length, &model));
+    wk_text file = {0};
+    WK_TRY(wk_test_script_archive(cx, script, &file));
+    WK_TRY(wick_load_memory(cx, file.bytes, file.length, &model));
     WK_TRY(wick_call(cx, model, method, strcmp(method, "forward") == 0, &argument, &result));
     *out = result.tag == WICK_INT ? result.as.i : -1;
 done:
     wk_release(cx, result);
     wk_release(cx, model);
-    wk_text_free(cx, &made.bytes);
+    wk_text_free(cx, &file);
     return st;
 }
 
 static wick_status run(wick_ctx *cx, const char *source, const char *method, int64_t *out) {
-    return run_archive(cx, (archive){source}, method, out);
+    return run_archive(cx, (wk_test_script){source}, method, out);
 }
 
 static void assert_gives(wick_ctx *cx, const char *source, const char *method, int64_t expected) {
@@ -175,7 +158,7 @@ WK_TEST(bad_declarations_refuse_the_file) {
     int64_t result;
     for (size_t i = 0; i < WK_COUNT(faults); i++)
         WK_ASSERT_FAILS(run(cx, faults[i][0], "sound", &result), WICK_EFORMAT, faults[i][1]);
-    WK_ASSERT_FAILS(run_archive(cx, (archive){CLASS_START, "11\n"}, "sound", &result),
+    WK_ASSERT_FAILS(run_archive(cx, (wk_test_script){CLASS_START, "11\n"}, "sound", &result),
                     WICK_EUNSUPPORTED, "version 11", "up to 10", "update wick");
     wk_test_context_end(cx);
 }
@@ -200,10 +183,6 @@ WK_TEST(missing_operators_are_named_together) {
     wk_test_context_end(cx);
 }
 
-static void repeat(wick_ctx *cx, wk_text *text, const char *piece, size_t count) {
-    while (count-- > 0) wk_text_puts(cx, text, piece);
-}
-
 WK_TEST(deep_nesting_is_refused) {
     static const char *const pieces[][3] = {{"(", "n", ")"},          {"[", "n", "]"},
                                             {"torch.neg(", "n", ")"}, {"", "self", ".count"},
@@ -215,9 +194,9 @@ WK_TEST(deep_nesting_is_refused) {
         wk_text_puts(cx, &source, FORWARD_START);
         if (i < WK_COUNT(pieces)) {
             wk_text_puts(cx, &source, "    return ");
-            repeat(cx, &source, pieces[i][0], 50000);
+            wk_test_repeat(cx, &source, pieces[i][0], 50000);
             wk_text_puts(cx, &source, pieces[i][1]);
-            repeat(cx, &source, pieces[i][2], 50000);
+            wk_test_repeat(cx, &source, pieces[i][2], 50000);
         } else {
             for (int depth = 4; depth < 1000; depth++)
                 wk_text_printf(cx, &source, "%*sif True:\n", depth, "");
@@ -234,7 +213,7 @@ WK_TEST(types_cannot_double_without_end) {
     wk_text source = {0};
     int64_t result;
     wk_text_puts(cx, &source, FORWARD_START);
-    repeat(cx, &source, "    n = (n, n)\n", 60);
+    wk_test_repeat(cx, &source, "    n = (n, n)\n", 60);
     WK_ASSERT_FAILS(run(cx, source.bytes, "forward", &result), WICK_EFORMAT, "a type", "parts");
     wk_text_free(cx, &source);
     wk_test_context_end(cx);

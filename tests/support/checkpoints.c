@@ -5,11 +5,6 @@
 
 #include "value/storage.h"
 
-wick_value wk_test_keep(wick_ctx *cx, wick_value owned) {
-    WK_ASSERT_OK(wk_temporary(cx, owned));
-    return owned;
-}
-
 wick_value wk_test_values(wick_ctx *cx, const char *name) {
     char path[128];
     wick_value value;

@@ -2,10 +2,8 @@
 #ifndef WK_TEST_CHECKPOINTS_H
 #define WK_TEST_CHECKPOINTS_H
 
-#include "support/context.h"
+#include "support/values.h"
 
-/* Hands an owned value to the context, and returns it. */
-wick_value wk_test_keep(wick_ctx *cx, wick_value owned);
 /* A file of tests/checkpoints/. */
 wick_value wk_test_values(wick_ctx *cx, const char *name);
 wick_value wk_test_find(wick_ctx *cx, wick_value value, const char *name);

@@ -20,7 +20,7 @@ static bool mentions(const char *message, const char *word) {
     return false;
 }
 
-static wick_status make_call(wick_ctx *cx, wick_value model, wick_value call, wick_value *out) {
+wick_status wk_test_make_call(wick_ctx *cx, wick_value model, wick_value call, wick_value *out) {
     wick_value positional = field(call, "args"), named = field(call, "kwargs"),
                arguments[MOST_ARGUMENTS];
     const char *names[MOST_ARGUMENTS] = {0};
@@ -38,7 +38,7 @@ static wick_status make_call(wick_ctx *cx, wick_value model, wick_value call, wi
 static wick_status check_call(wick_ctx *cx, wick_value model, wick_value call,
                               wk_tolerance tolerance) {
     wick_value result = {0}, words = field(call, "fails_with");
-    wick_status st = make_call(cx, model, call, &result);
+    wick_status st = wk_test_make_call(cx, model, call, &result);
     WK_CHECK(wk_temporary(cx, result));
     if (!wk_count(words))
         return st ? st : wk_test_compare(cx, result, field(call, "result"), tolerance);

@@ -34,6 +34,14 @@ static inline simde__m512 emulated_cvtph_ps(__m256i halves) {
 #undef _mm512_cvtph_ps
 #define _mm512_cvtph_ps emulated_cvtph_ps
 
+static inline __m256i emulated_cvtps_ph(simde__m512 a) {
+    __v16hu halves;
+    for (int i = 0; i < 16; i++) halves[i] = _cvtss_sh(a[i], _MM_FROUND_TO_NEAREST_INT);
+    return (__m256i)halves;
+}
+#undef _mm512_cvtps_ph
+#define _mm512_cvtps_ph(a, rounding) emulated_cvtps_ph(a)
+
 /* SIMDe 0.7 gives this name the arguments of the masked form. */
 #undef _mm512_madd_epi16
 #define _mm512_madd_epi16 simde_mm512_madd_epi16

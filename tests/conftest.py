@@ -1,4 +1,4 @@
-"""The tests of the command line run the binary that the variable WICK names."""
+"""The tests that are written in Python run the binary that the variable WICK names."""
 
 import os
 import subprocess
@@ -6,20 +6,30 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+TESTS = Path(__file__).resolve().parent
+ROOT = TESTS.parent
+
+
+@pytest.fixture(scope="session")
+def binary():
+    return Path(os.environ.get("WICK", ROOT / "build" / "wick")).resolve()
+
+
+@pytest.fixture(scope="session")
+def build(binary):
+    return binary.parent
 
 
 @pytest.fixture
-def wick():
+def wick(binary):
     """Runs wick in tests/, checks its exit status, and gives the finished process."""
-    binary = Path(os.environ.get("WICK", ROOT / "build" / "wick")).resolve()
 
     def run(*words, status=0, **options):
         options.setdefault("text", True)
         done = subprocess.run(
             [binary, *map(str, words)],
             capture_output=True,
-            cwd=ROOT / "tests",
+            cwd=TESTS,
             timeout=120,
             **options,
         )

@@ -1,0 +1,57 @@
+# A C++ project that builds wick as a part of itself, and fails if wick disturbs it.
+# .ci/checks/install supplies vad.cpp, and either a folder wick/ or WICK_URL and WICK_TAG.
+cmake_minimum_required(VERSION 3.21)
+project(app C CXX)
+enable_testing()
+add_executable(app vad.cpp)
+
+set(settings CMAKE_BUILD_TYPE CMAKE_C_FLAGS CMAKE_C_FLAGS_RELEASE CMAKE_C_STANDARD
+  CMAKE_C_VISIBILITY_PRESET CMAKE_EXPORT_COMPILE_COMMANDS CMAKE_POSITION_INDEPENDENT_CODE
+  CMAKE_PROJECT_VERSION CMAKE_RUNTIME_OUTPUT_DIRECTORY CMAKE_INSTALL_LIBDIR BUILD_SHARED_LIBS)
+foreach(setting ${settings})
+  set(earlier_${setting} "${${setting}}")
+endforeach()
+
+if(WICK_URL)
+  include(FetchContent)
+  FetchContent_Declare(wick GIT_REPOSITORY ${WICK_URL} GIT_TAG ${WICK_TAG})
+  FetchContent_MakeAvailable(wick)
+else()
+  add_subdirectory(wick)
+endif()
+target_link_libraries(app PRIVATE wick::wick)
+
+if(WICK_INSTALL)
+  list(REMOVE_ITEM settings CMAKE_INSTALL_LIBDIR)
+endif()
+foreach(setting ${settings})
+  if(NOT "${${setting}}" STREQUAL "${earlier_${setting}}")
+    message(SEND_ERROR "wick changed ${setting} to '${${setting}}'")
+  endif()
+endforeach()
+
+get_cmake_property(searched CACHE_VARIABLES)
+list(FILTER searched INCLUDE REGEX "SNDFILE|STB|YAML|CMOCKA|PYTEST|Python")
+if(searched)
+  message(SEND_ERROR "wick looked for what the library doesn't need: ${searched}")
+endif()
+
+function(check_folder folder)
+  get_property(targets DIRECTORY ${folder} PROPERTY BUILDSYSTEM_TARGETS)
+  get_property(tests DIRECTORY ${folder} PROPERTY TESTS)
+  get_property(children DIRECTORY ${folder} PROPERTY SUBDIRECTORIES)
+  list(FILTER targets EXCLUDE REGEX "^wick_")
+  if(targets OR tests OR folder MATCHES "/(bench|cli|examples|python|tests)$")
+    message(SEND_ERROR "wick added ${folder}, with: ${targets} ${tests}")
+  endif()
+  foreach(child ${children})
+    check_folder(${child})
+  endforeach()
+endfunction()
+check_folder(${wick_SOURCE_DIR})
+
+get_target_property(headers wick::wick INTERFACE_INCLUDE_DIRECTORIES)
+get_target_property(options wick::wick INTERFACE_COMPILE_OPTIONS)
+if(options OR NOT headers MATCHES "^[^;]*/include>$")
+  message(SEND_ERROR "wick::wick imposes more than its header: ${headers} ${options}")
+endif()
