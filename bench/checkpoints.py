@@ -14,9 +14,9 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
+
+from processes import Cost, cost_of
 
 MAKE_CHECKPOINT = """
 import sys, torch
@@ -35,28 +35,15 @@ CONVERSIONS = {
 }
 
 
-@dataclass(order=True)
-class Cost:
-    seconds: float
-    resident_megabytes: float  # at its peak, mapped files included, so the heap is no more
-
-    def __str__(self) -> str:
-        return f"{self.seconds:8.3f} s {self.resident_megabytes:7.1f} MB"
+def shown(cost: Cost) -> str:
+    return f"{cost.seconds:8.3f} s {cost.resident_megabytes:7.1f} MB"
 
 
 def measure(command: list[str], output: Path | None = None) -> Cost:
-    # A child's peak memory counts its parent's at the fork, so the parent is small: GNU time.
-    started = time.perf_counter()
-    done = subprocess.run(
-        ["time", "-f", "%M", *command],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        check=True,
-    )
-    seconds = time.perf_counter() - started
+    cost = cost_of(command)
     if output:
         output.unlink()
-    return Cost(seconds, int(done.stderr.split()[-1]) / 1000)
+    return cost
 
 
 def python(code: str, *arguments: object) -> list[str]:
@@ -67,7 +54,7 @@ def compare(task: str, wick: list[str], pytorch: list[str], output: Path | None 
     turns = [(measure(wick, output), measure(pytorch, output)) for _ in range(3)]
     ours, theirs = map(min, zip(*turns))
     ratio = theirs.seconds / ours.seconds
-    print(f"{task:24} wick {ours}   PyTorch {theirs}   {ratio:6.1f} times as fast", flush=True)
+    print(f"{task:24} wick {shown(ours)}   PyTorch {shown(theirs)}   {ratio:6.1f}×", flush=True)
 
 
 def time_large_checkpoint(wick: str, source: Path) -> None:
@@ -83,8 +70,8 @@ def time_many_items(wick: str, folder: Path) -> None:
     source, target = folder / "items.pt", folder / "converted.pt"
     for count in 100_000, 1_000_000:
         subprocess.run(python(MAKE_ITEMS, source, count), check=True)
-        inspecting = measure([wick, "inspect", str(source)])
-        converting = measure([wick, "convert", str(source), str(target)], target)
+        inspecting = shown(measure([wick, "inspect", str(source)]))
+        converting = shown(measure([wick, "convert", str(source), str(target)], target))
         print(f"{count:9,} small items    inspect {inspecting}   convert {converting}", flush=True)
 
 

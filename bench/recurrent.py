@@ -59,7 +59,7 @@ def compare(workloads: list[Workload], arguments: argparse.Namespace) -> report.
     results = report.Results(Limits(build, workloads), arguments.threads)
     with ExitStack() as stack:
         contestants = [
-            stack.enter_context(closing(Contestant(runtime, threads, build)))
+            stack.enter_context(closing(Contestant(runtime, threads)))
             for threads in arguments.threads
             for runtime in RUNTIMES
             if runtime not in arguments.without

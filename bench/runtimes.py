@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Sequence
 
-import libwick
 import numpy as np
 from workloads import Workload
 
@@ -28,17 +27,21 @@ class Runtime(ABC):
 
 
 class Wick(Runtime):
-    def __init__(self, threads: int, build: Path) -> None:
-        self.context = libwick.Context(build / "libwick.so", threads)
-        self.version = self.context.version()
+    def __init__(self, threads: int) -> None:
+        import wick
+
+        self.threads = threads
+        self.version = f"{wick.__version__} ({wick.isa()})"
 
     def load(self, w: Workload, folder: Path, inputs: list[np.ndarray]) -> Loaded:
-        model = libwick.Model(self.context, folder / "model.pt", inputs)
-        return Loaded(model, model.outputs, w.weights)
+        import wick
+
+        model = wick.load(folder / "model.pt", mmap=True, threads=self.threads)
+        return Loaded(lambda: model(*inputs), lambda: model(*inputs), w.weights)
 
 
 class PyTorch(Runtime):
-    def __init__(self, threads: int, _: Path) -> None:
+    def __init__(self, threads: int) -> None:
         import torch
 
         torch.set_num_threads(threads)
@@ -57,7 +60,7 @@ class PyTorch(Runtime):
 
 
 class OnnxRuntime(Runtime):
-    def __init__(self, threads: int, _: Path) -> None:
+    def __init__(self, threads: int) -> None:
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
@@ -80,7 +83,7 @@ class OnnxRuntime(Runtime):
 
 
 class OpenVino(Runtime):
-    def __init__(self, threads: int, _: Path) -> None:
+    def __init__(self, threads: int) -> None:
         import openvino
 
         self.core = openvino.Core()
@@ -102,7 +105,7 @@ class OpenVino(Runtime):
 
 
 class ExecuTorch(Runtime):
-    def __init__(self, threads: int, _: Path) -> None:
+    def __init__(self, threads: int) -> None:
         from importlib.metadata import version
 
         from executorch.extension.pybindings import portable_lib
@@ -123,7 +126,7 @@ class ExecuTorch(Runtime):
         )
 
 
-RUNTIMES: dict[str, Callable[[int, Path], Runtime]] = {
+RUNTIMES: dict[str, Callable[[int], Runtime]] = {
     "wick": Wick,
     "PyTorch": PyTorch,
     "ONNX Runtime": OnnxRuntime,

@@ -20,15 +20,20 @@ import wave
 from pathlib import Path
 from typing import Callable, Tuple
 
-import libwick
 import numpy as np
 import onnxruntime
 import torch
+import wick
+from processes import cost_of
 
 RATE, CHUNK, CONTEXT, HIDDEN = 16000, 512, 64, 128
 # One pass from a fresh state: the probability and the microseconds of each call.
 Pass = Callable[[], Tuple[np.ndarray, np.ndarray]]
 
+FIRST_RESULT_IN_WICK = """
+import sys, numpy, wick
+print(wick.load(sys.argv[1])(numpy.zeros((1, 512), "f"), 16000))
+"""
 FIRST_RESULT_IN_ONNX = """
 import sys, numpy, onnxruntime
 options = onnxruntime.SessionOptions()
@@ -84,25 +89,28 @@ def pytorch_from_python(path: Path, chunks: np.ndarray) -> Pass:
     return run
 
 
-def wick_from_python(build: Path, path: Path, chunks: np.ndarray) -> Pass:
-    context = libwick.Context(build / "libwick.so", threads=1)
-    api, handle, result = context.api, context.handle, libwick.Value()
-    api.wick_int.restype = libwick.Value
-    model = context.make("wick_load", bytes(path))
-    inputs = [
-        (libwick.Value * 2)(context.wrap(x), api.wick_int(ctypes.c_int64(RATE))) for x in chunks
-    ]
-    count, out = ctypes.c_size_t(2), ctypes.byref(result)
+def wick_from_python(path: Path, chunks: np.ndarray) -> Pass:
+    model, inputs, latest = wick.load(path), list(chunks), [np.zeros(1)]
 
     def call(i: int) -> None:
-        api.wick_release(handle, result)
-        context.check(api.wick_call(handle, model, b"forward", count, inputs[i], out))
+        latest[0] = model(inputs[i], RATE)
 
     def run() -> tuple[np.ndarray, np.ndarray]:
-        context.check(api.wick_reset(handle, model))
-        return timed(len(inputs), call, lambda: context.read(result).item())
+        wick.reset(model)
+        return timed(len(inputs), call, lambda: latest[0].item())
 
     return run
+
+
+def bare_call_microseconds(model: wick.Module, chunks: np.ndarray) -> float:
+    """The median over one pass, without the function that `timed` puts around each call."""
+    times, clock = [], time.perf_counter
+    wick.reset(model)
+    for chunk in list(chunks):
+        began = clock()
+        model(chunk, RATE)
+        times.append(clock() - began)
+    return statistics.median(times) * 1e6
 
 
 def open_session(path: Path) -> onnxruntime.InferenceSession:
@@ -153,7 +161,7 @@ def compare_calls(
     build: Path, model: Path, onnx_files: list[Path], audio: Path, rounds: int
 ) -> None:
     chunks = read_chunks(audio)
-    contestants = {"wick, from Python (ctypes)": wick_from_python(build, model, chunks)}
+    contestants = {"wick, from Python": wick_from_python(model, chunks)}
     for path in onnx_files:
         contestants[f"ONNX Runtime, {path.name}, from Python"] = onnx_from_python(path, chunks)
         contestants[f"ONNX Runtime, {path.name}, from C"] = onnx_from_c(build, path, chunks)
@@ -174,6 +182,7 @@ def compare_calls(
         "--passes=1",
         "--json",
     ]
+    module, added = wick.load(model), []
     for _ in range(rounds):
         report = json.loads(
             subprocess.check_output(list(map(str, command)), stderr=subprocess.DEVNULL)
@@ -181,6 +190,7 @@ def compare_calls(
         figures["wick, from C"].append(
             [report[f"call_{key}_us"] for key in ("median", "p99", "max")]
         )
+        added.append(bare_call_microseconds(module, chunks) - report["call_median_us"])
         for name, run in contestants.items():
             figures[name].append(list(np.quantile(run()[1], [0.5, 0.99, 1])))
 
@@ -189,18 +199,10 @@ def compare_calls(
     print("|---|--:|--:|--:|--:|")
     medians = {name: np.median(rows, axis=0) for name, rows in figures.items()}
     for name, (median, p99, _) in medians.items():
-        own = medians["wick, from C" if name.endswith("from C") else "wick, from Python (ctypes)"][
-            0
-        ]
+        own = medians["wick, from C" if name.endswith("from C") else "wick, from Python"][0]
         ratio = "" if name.startswith("wick") else f"{median / own:.1f}×"
         print(f"| {name} | {median:.1f} | {p99:.0f} | {np.max(figures[name]):.0f} | {ratio} |")
-
-
-def measure_process(command: list[object]) -> tuple[float, float]:
-    """Milliseconds and megabytes. A child of this large process would inherit its peak memory."""
-    began = time.perf_counter()
-    done = subprocess.run(["time", "-f", "%M", *map(str, command)], capture_output=True, check=True)
-    return (time.perf_counter() - began) * 1e3, int(done.stderr.split()[-1]) * 1024 / 1e6
+    print(f"\nThe Python package adds {np.median(added):.1f} µs to a call.")
 
 
 def compare_processes(build: Path, model: Path, onnx_files: list[Path]) -> None:
@@ -209,7 +211,8 @@ def compare_processes(build: Path, model: Path, onnx_files: list[Path]) -> None:
             file.setparams((1, 2, RATE, 0, "NONE", ""))
             file.writeframes(bytes(2 * CHUNK))
         commands: dict[str, list[object]] = {
-            "`wick run`": [build / "wick", "run", model, one_chunk.name, RATE]
+            "`wick run`": [build / "wick", "run", model, one_chunk.name, RATE],
+            "Python with wick": [sys.executable, "-c", FIRST_RESULT_IN_WICK, model],
         }
         for path in onnx_files:
             if not splits_state(open_session(path)):
@@ -222,8 +225,8 @@ def compare_processes(build: Path, model: Path, onnx_files: list[Path]) -> None:
         commands["Python with PyTorch"] = [sys.executable, "-c", FIRST_RESULT_IN_PYTORCH, model]
         print("\n| a process that gives one result | ms | MB resident |\n|---|--:|--:|")
         for name, command in commands.items():
-            milliseconds, megabytes = zip(*(measure_process(command) for _ in range(5)))
-            print(f"| {name} | {statistics.median(milliseconds):.1f} | {max(megabytes):.1f} |")
+            seconds, megabytes = zip(*(cost_of(command) for _ in range(5)))
+            print(f"| {name} | {statistics.median(seconds) * 1e3:.1f} | {max(megabytes):.1f} |")
 
 
 def main() -> None:

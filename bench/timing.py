@@ -41,8 +41,8 @@ def read_arrays(path: Path) -> list[np.ndarray]:
 
 
 class Server:
-    def __init__(self, runtime: str, threads: int, build: Path) -> None:
-        self.runtime = RUNTIMES[runtime](threads, build)
+    def __init__(self, runtime: str, threads: int) -> None:
+        self.runtime = RUNTIMES[runtime](threads)
         self.loaded: dict[str, Loaded] = {}
 
     def version(self) -> str:
@@ -65,9 +65,9 @@ class Server:
         return best_microseconds(self.loaded[w.name].call, seconds)
 
 
-def serve(connection: Connection, runtime: str, threads: int, build: Path) -> None:
+def serve(connection: Connection, runtime: str, threads: int) -> None:
     warnings.simplefilter("ignore")
-    server = Server(runtime, threads, build)
+    server = Server(runtime, threads)
     while True:
         method, arguments = connection.recv()
         connection.send(getattr(server, method)(*arguments))
@@ -76,11 +76,11 @@ def serve(connection: Connection, runtime: str, threads: int, build: Path) -> No
 class Contestant:
     """A Server in its process."""
 
-    def __init__(self, runtime: str, threads: int, build: Path) -> None:
+    def __init__(self, runtime: str, threads: int) -> None:
         self.runtime, self.threads = runtime, threads
         spawning = multiprocessing.get_context("spawn")
         self.connection, other_end = spawning.Pipe()
-        self.process = spawning.Process(target=serve, args=(other_end, runtime, threads, build))
+        self.process = spawning.Process(target=serve, args=(other_end, runtime, threads))
         self.process.start()
         other_end.close()
         assert self.process.pid is not None
