@@ -34,11 +34,12 @@ function(wick_build_planner planner)
   separate_arguments(flags NATIVE_COMMAND "${WICK_HOST_FLAGS}")
   file(GLOB inputs CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tools/select/*.[ch])
   file(GLOB sources ${PROJECT_SOURCE_DIR}/tools/select/*.c)
+  list(APPEND inputs ${PROJECT_SOURCE_DIR}/src/value/dtype_list.h)
   wick_make_now(${planner} "${inputs}"
     "WICK_SELECT needs a C compiler and libyaml (Debian's libyaml-dev) for the build machine. \
 If they are installed, point WICK_HOST_CC and WICK_HOST_FLAGS at them."
-    COMMAND ${WICK_HOST_CC} -std=c11 -O1 -I${PROJECT_SOURCE_DIR}/include ${flags} ${sources}
-            -lyaml -o ${planner}.part)
+    COMMAND ${WICK_HOST_CC} -std=c11 -O1 -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
+            ${flags} ${sources} -lyaml -o ${planner}.part)
 endfunction()
 
 function(wick_preprocess_sources output system_folder)

@@ -8,31 +8,6 @@
 
 /* ---- The dict ---- */
 
-/* As c10::ScalarType has them. */
-static const char *const scalar_types[WK_DTYPE_COUNT] = {[WICK_U8] = "Byte",
-                                                         [WICK_I8] = "Char",
-                                                         [WICK_I16] = "Short",
-                                                         [WICK_I32] = "Int",
-                                                         [WICK_I64] = "Long",
-                                                         [WICK_F16] = "Half",
-                                                         [WICK_F32] = "Float",
-                                                         [WICK_F64] = "Double",
-                                                         [WICK_C32] = "ComplexHalf",
-                                                         [WICK_C64] = "ComplexFloat",
-                                                         [WICK_C128] = "ComplexDouble",
-                                                         [WICK_B8] = "Bool",
-                                                         [WICK_QI8] = "QInt8",
-                                                         [WICK_QU8] = "QUInt8",
-                                                         [WICK_QI32] = "QInt32",
-                                                         [WICK_BF16] = "BFloat16",
-                                                         [WICK_F8_E5M2] = "Float8_e5m2",
-                                                         [WICK_F8_E4M3FN] = "Float8_e4m3fn",
-                                                         [WICK_F8_E5M2FNUZ] = "Float8_e5m2fnuz",
-                                                         [WICK_F8_E4M3FNUZ] = "Float8_e4m3fnuz",
-                                                         [WICK_U16] = "UInt16",
-                                                         [WICK_U32] = "UInt32",
-                                                         [WICK_U64] = "UInt64"};
-
 static const char *text_at(wick_value list, size_t at) {
     return wk_as_string(wk_items(list)[at])->bytes;
 }
@@ -56,8 +31,8 @@ static wick_status put_dtypes(wick_ctx *cx, wick_value kernels, const wk_needed_
     if (!entry->op || !wk_handles_tensors(entry->op) || !entry->dtypes) return WICK_OK;
     WK_CHECK(wk_report_put_empty(cx, kernels, entry->name, WICK_LIST, &list));
     for (size_t dtype = 0; dtype < WK_DTYPE_COUNT; dtype++)
-        if (scalar_types[dtype] && entry->dtypes >> dtype & 1)
-            WK_CHECK(wk_report_add_text(cx, list, scalar_types[dtype]));
+        if (wk_scalar_types[dtype] && entry->dtypes >> dtype & 1)
+            WK_CHECK(wk_report_add_text(cx, list, wk_scalar_types[dtype]));
     return WICK_OK;
 }
 
@@ -133,10 +108,6 @@ static void add_key(wick_ctx *cx, wk_text *text, const char *name) {
 
 static const char *truth(bool value) { return value ? "true" : "false"; }
 
-static wick_value field(wick_value report, const char *key) {
-    return *wk_dict_find_text(report, key, strlen(key));
-}
-
 static void add_operators(wick_ctx *cx, wk_text *text, const wk_needs *needs, wick_value names) {
     wk_text_printf(cx, text, "operators:%s\n", wk_count(names) ? "" : " {}");
     for (size_t i = 0; i < wk_count(names); i++) {
@@ -163,7 +134,7 @@ static void add_kernels(wick_ctx *cx, wk_text *text, wick_value kernels) {
 }
 
 static void add_list(wick_ctx *cx, wk_text *text, wick_value report, const char *key) {
-    wick_value names = field(report, key);
+    wick_value names = wk_field(report, key);
     wk_text_printf(cx, text, "%s:%s\n", key, wk_count(names) ? "" : " []");
     for (size_t i = 0; i < wk_count(names); i++) {
         wk_text_puts(cx, text, "- ");
@@ -176,7 +147,7 @@ static void add_list(wick_ctx *cx, wk_text *text, wick_value report, const char 
 static wick_status put_yaml(wick_ctx *cx, const wk_needs *needs, wick_value names,
                             wick_value report) {
     wk_text text = {0};
-    wick_value backends = field(report, "backends");
+    wick_value backends = wk_field(report, "backends");
     wk_text_puts(cx, &text, "# Written by `wick trace`, for `cmake -DWICK_SELECT=THIS_FILE`.\n");
     for (size_t i = 0; i < wk_count(backends); i++)
         wk_text_printf(cx, &text, "# Back end: %s\n", text_at(backends, i));
@@ -184,7 +155,7 @@ static wick_status put_yaml(wick_ctx *cx, const wk_needs *needs, wick_value name
     wk_text_printf(cx, &text, "include_all_non_op_selectives: %s\n", truth(!needs->input_count));
     add_list(cx, &text, report, "build_features");
     add_operators(cx, &text, needs, names);
-    add_kernels(cx, &text, field(report, "kernel_dtypes"));
+    add_kernels(cx, &text, wk_field(report, "kernel_dtypes"));
     add_list(cx, &text, report, "custom_classes");
     return wk_report_put_built(cx, report, "yaml", &text);
 }

@@ -3,37 +3,18 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "value/dtype_list.h"
 #include "value/tensor.h"
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "wick maps little-endian tensors in place, so it needs a little-endian machine"
 #endif
 
-const wk_dtype_facts wk_dtypes[WK_DTYPE_COUNT] = {
-    [WICK_U8] = {"uint8", 1, WK_INTEGRAL, false},
-    [WICK_I8] = {"int8", 1, WK_INTEGRAL, true},
-    [WICK_I16] = {"int16", 2, WK_INTEGRAL, true},
-    [WICK_I32] = {"int32", 4, WK_INTEGRAL, true},
-    [WICK_I64] = {"int64", 8, WK_INTEGRAL, true},
-    [WICK_F16] = {"float16", 2, WK_FLOATING, true},
-    [WICK_F32] = {"float32", 4, WK_FLOATING, true},
-    [WICK_F64] = {"float64", 8, WK_FLOATING, true},
-    [WICK_C32] = {"complex32", 4, WK_COMPLEX, true},
-    [WICK_C64] = {"complex64", 8, WK_COMPLEX, true},
-    [WICK_C128] = {"complex128", 16, WK_COMPLEX, true},
-    [WICK_B8] = {"bool", 1, WK_BOOLEAN, false},
-    [WICK_QI8] = {"qint8", 1, WK_QUANTIZED, true},
-    [WICK_QU8] = {"quint8", 1, WK_QUANTIZED, false},
-    [WICK_QI32] = {"qint32", 4, WK_QUANTIZED, true},
-    [WICK_BF16] = {"bfloat16", 2, WK_FLOATING, true},
-    [WICK_F8_E5M2] = {"float8_e5m2", 1, WK_FLOATING, true},
-    [WICK_F8_E4M3FN] = {"float8_e4m3fn", 1, WK_FLOATING, true},
-    [WICK_F8_E5M2FNUZ] = {"float8_e5m2fnuz", 1, WK_FLOATING, true},
-    [WICK_F8_E4M3FNUZ] = {"float8_e4m3fnuz", 1, WK_FLOATING, true},
-    [WICK_U16] = {"uint16", 2, WK_INTEGRAL, false},
-    [WICK_U32] = {"uint32", 4, WK_INTEGRAL, false},
-    [WICK_U64] = {"uint64", 8, WK_INTEGRAL, false},
-};
+#define FACTS(code, name, scalar_type, ...) [code] = {name, __VA_ARGS__},
+const wk_dtype_facts wk_dtypes[WK_DTYPE_COUNT] = {WK_EACH_DTYPE(FACTS)};
+
+#define SCALAR_TYPE(code, name, scalar_type, ...) [code] = scalar_type,
+const char *const wk_scalar_types[WK_DTYPE_COUNT] = {WK_EACH_DTYPE(SCALAR_TYPE)};
 
 wick_status wk_dtype_from_code(wick_ctx *cx, int64_t code, wick_dtype *out) {
     WK_REQUIRE(wk_dtype_is_valid(code), WICK_EUNSUPPORTED,

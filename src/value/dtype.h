@@ -23,6 +23,8 @@ typedef struct wk_dtype_facts {
 } wk_dtype_facts;
 
 extern const wk_dtype_facts wk_dtypes[WK_DTYPE_COUNT];
+/* "Float" and so on, as PyTorch's C++ code names them; NULL for a number that is no dtype. */
+extern const char *const wk_scalar_types[WK_DTYPE_COUNT];
 
 static inline bool wk_dtype_is_valid(int64_t code) {
     return code >= 0 && code < WK_DTYPE_COUNT && wk_dtypes[code].name;

@@ -78,6 +78,11 @@ RESULTS = [
     "x.clone().fill_(p[0, 0]), torch.quantize_per_tensor(x, 0.1, 3, 13).fill_(0.74).dequantize()",
     "torch._dim_arange(x, 1), torch.linspace(p[0, 0], p[0, 1], 3), torch.meshgrid([x[0], y[:, 0]])",
     "torch.ops.aten._infer_size(image[:, :, :1].shape, [4, 1]), torch.ops.prim.rangelist(x.dim())",
+    # Tensors as text
+    "str(n.to(27)), str(x.to(23)), str(torch.quantize_per_tensor(x, 0.0123456789, 3, 12))",
+    "str(torch.quantize_per_tensor(x * 9, 2.0, 100, 13))",
+    "str(torch.quantize_per_channel(x, d[0].abs(), n[2].abs(), 1, 13))",
+    "str(torch.quantize_per_channel(x, p[0], n[2].abs().float(), 1, 13))",
 ]
 
 ERRORS = {

@@ -6,7 +6,7 @@
 #include <strings.h>
 #include <yaml.h>
 
-#include "wick.h"
+#include "value/dtype_list.h"
 
 enum {
     LONGEST_NAME = 200,
@@ -15,33 +15,8 @@ enum {
     MOST_ITEMS_READ = 1 << 20
 };
 
-static const struct {
-    const char *in_pytorch, *in_wick;
-} dtype_names[] = {
-    [WICK_U8] = {"Byte", "uint8"},
-    [WICK_I8] = {"Char", "int8"},
-    [WICK_I16] = {"Short", "int16"},
-    [WICK_I32] = {"Int", "int32"},
-    [WICK_I64] = {"Long", "int64"},
-    [WICK_F16] = {"Half", "float16"},
-    [WICK_F32] = {"Float", "float32"},
-    [WICK_F64] = {"Double", "float64"},
-    [WICK_C32] = {"ComplexHalf", "complex32"},
-    [WICK_C64] = {"ComplexFloat", "complex64"},
-    [WICK_C128] = {"ComplexDouble", "complex128"},
-    [WICK_B8] = {"Bool"},
-    [WICK_QI8] = {"QInt8"},
-    [WICK_QU8] = {"QUInt8"},
-    [WICK_QI32] = {"QInt32"},
-    [WICK_BF16] = {"BFloat16"},
-    [WICK_F8_E5M2] = {"Float8_e5m2"},
-    [WICK_F8_E4M3FN] = {"Float8_e4m3fn"},
-    [WICK_F8_E5M2FNUZ] = {"Float8_e5m2fnuz"},
-    [WICK_F8_E4M3FNUZ] = {"Float8_e4m3fnuz"},
-    [WICK_U16] = {"UInt16"},
-    [WICK_U32] = {"UInt32"},
-    [WICK_U64] = {"UInt64"},
-};
+#define NAMES(code, name, scalar_type, ...) [code] = {scalar_type, name},
+static const struct { const char *in_pytorch, *in_wick; } dtype_names[] = {WK_EACH_DTYPE(NAMES)};
 
 span name_without_overload(span full_name) {
     const char *colons = span_find(full_name, span_of("::"));

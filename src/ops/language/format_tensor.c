@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "ops/language/language.h"
+#include "ops/quantized/affine.h"
 
 enum { LINE_WIDTH = 80 };
 
@@ -103,31 +104,48 @@ static void add_elements(wick_ctx *cx, wk_text *text, const wk_tensor *dense) {
     }
 }
 
-static const char *element_name(wick_dtype dtype) {
-    static const char *const names[WK_DTYPE_COUNT] = {[WICK_U8] = "Byte",
-                                                      [WICK_I8] = "Char",
-                                                      [WICK_I16] = "Short",
-                                                      [WICK_I32] = "Int",
-                                                      [WICK_I64] = "Long",
-                                                      [WICK_F16] = "Half",
-                                                      [WICK_F32] = "Float",
-                                                      [WICK_F64] = "Double",
-                                                      [WICK_C32] = "ComplexHalf",
-                                                      [WICK_C64] = "ComplexFloat",
-                                                      [WICK_C128] = "ComplexDouble",
-                                                      [WICK_B8] = "Bool",
-                                                      [WICK_BF16] = "BFloat16"};
-    return names[dtype] ? names[dtype] : wk_dtype_name(dtype);
+static wick_status add_numbers(wick_ctx *cx, wk_text *text, const wk_tensor *tensor) {
+    size_t mark = wk_temporaries_mark(cx);
+    wk_tensor *dense = (wk_tensor *)tensor;
+    if (!wk_is_none(tensor->quantizer)) WK_CHECK(wk_dequantize(cx, tensor, &dense));
+    WK_CHECK(wk_dense(cx, dense, WICK_F64, &dense));
+    if (dense->numel > 0) add_elements(cx, text, dense);
+    wk_temporaries_release(cx, mark);
+    return text->status;
+}
+
+/* It leaves the type's bracket open. */
+static void add_numbers_and_type(wick_ctx *cx, wk_text *text, const wk_tensor *tensor) {
+    if (text->status || (text->status = add_numbers(cx, text, tensor))) return;
+    wk_text_printf(cx, text, "[ %sCPU%sType{", wk_is_none(tensor->quantizer) ? "" : "Quantized",
+                   wk_scalar_types[tensor->dtype]);
+    for (int axis = 0; axis < tensor->rank; axis++)
+        wk_text_printf(cx, text, "%s%" PRId64, axis ? "," : "", tensor->sizes[axis]);
+    wk_text_puts(cx, text, "}");
+}
+
+static void add_quantizer(wick_ctx *cx, wk_text *text, const wk_tensor *tensor) {
+    const wick_value *items = wk_items(tensor->quantizer);
+    if (!wk_is_per_channel(tensor)) {
+        double scale = items[WK_QUANTIZER_SCALE].as.f;
+        wk_text_puts(cx, text, ", qscheme: per_tensor_affine, scale: ");
+        if (scale == floor(scale) && fabs(scale) < 1e16)
+            wk_text_printf(cx, text, "%" PRId64, (int64_t)scale);
+        else
+            wk_text_double(cx, text, scale);
+        wk_text_printf(cx, text, ", zero_point: %" PRId64, items[WK_QUANTIZER_ZERO_POINT].as.i);
+        return;
+    }
+    wk_text_printf(cx, text, ", qscheme: per_channel_affine%s, scales: ",
+                   wk_has_fractional_zeros(tensor->quantizer) ? "_float_qparams" : "");
+    add_numbers_and_type(cx, text, wk_as_tensor(items[WK_QUANTIZER_SCALE]));
+    wk_text_puts(cx, text, " ], zero_points: ");
+    add_numbers_and_type(cx, text, wk_as_tensor(items[WK_QUANTIZER_ZERO_POINT]));
+    wk_text_printf(cx, text, " ], axis: %" PRId64, items[WK_QUANTIZER_AXIS].as.i);
 }
 
 void wk_text_script_tensor(wick_ctx *cx, wk_text *text, const wk_tensor *tensor) {
-    size_t mark = wk_temporaries_mark(cx);
-    wk_tensor *dense;
-    if (text->status || (text->status = wk_dense(cx, tensor, WICK_F64, &dense))) return;
-    if (dense->numel > 0) add_elements(cx, text, dense);
-    wk_temporaries_release(cx, mark);
-    wk_text_printf(cx, text, "[ CPU%sType{", element_name(tensor->dtype));
-    for (int axis = 0; axis < tensor->rank; axis++)
-        wk_text_printf(cx, text, "%s%" PRId64, axis ? "," : "", tensor->sizes[axis]);
-    wk_text_puts(cx, text, "} ]");
+    add_numbers_and_type(cx, text, tensor);
+    if (!wk_is_none(tensor->quantizer)) add_quantizer(cx, text, tensor);
+    wk_text_puts(cx, text, " ]");
 }

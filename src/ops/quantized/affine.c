@@ -58,14 +58,9 @@ wick_status wk_read_any_channels(wick_ctx *cx, const wk_tensor *tensor, wick_val
     return WICK_OK;
 }
 
-static bool has_fractional_zeros(wick_value quantizer) {
-    wick_value zeros = wk_items(quantizer)[WK_QUANTIZER_ZERO_POINT];
-    return zeros.tag == WICK_TENSOR && !wk_dtype_is_integral(wk_as_tensor(zeros)->dtype);
-}
-
 wick_status wk_read_channels(wick_ctx *cx, const wk_tensor *tensor, wick_value quantizer,
                              wk_channels *out) {
-    WK_REQUIRE(!has_fractional_zeros(quantizer), WICK_EUNSUPPORTED,
+    WK_REQUIRE(!wk_has_fractional_zeros(quantizer), WICK_EUNSUPPORTED,
                "zero points must be integers here; only embeddings take floats");
     return wk_read_any_channels(cx, tensor, quantizer, out);
 }
@@ -134,7 +129,7 @@ static wick_status new_quantizer(wick_ctx *cx, size_t count, const wick_value *i
         if (items[i].tag != WICK_TENSOR) continue;
         wk_tensor *copy = wk_as_tensor(items[i]);
         wick_dtype usual = i == WK_QUANTIZER_SCALE ? WICK_F64 : WICK_I64;
-        WK_CHECK(wk_copy_as(cx, copy, has_fractional_zeros(*out) ? WICK_F32 : usual, &copy));
+        WK_CHECK(wk_copy_as(cx, copy, wk_has_fractional_zeros(*out) ? WICK_F32 : usual, &copy));
         wk_assign(cx, &wk_items(*out)[i], wk_value_of(copy));
     }
     return WICK_OK;
@@ -248,12 +243,8 @@ WK_OP(quantized_integers, "aten::int_repr(Tensor self) -> Tensor") {
     return wk_return(out, tensor);
 }
 
-static wick_status dequantize(WK_OP_PARAMETERS) {
-    wk_tensor *tensor = wk_as_tensor(arg[0]), *result;
-    if (wk_dtype_category(tensor->dtype) != WK_QUANTIZED) {
-        WK_CHECK(wk_dense(cx, tensor, WICK_F32, &result));
-        return wk_return(out, result);
-    }
+wick_status wk_dequantize(wick_ctx *cx, const wk_tensor *tensor, wk_tensor **out) {
+    wk_tensor *result;
     wk_channels channels;
     WK_CHECK(expect_quantized(cx, tensor));
     WK_CHECK(wk_read_any_channels(cx, tensor, tensor->quantizer, &channels));
@@ -266,6 +257,15 @@ static wick_status dequantize(WK_OP_PARAMETERS) {
         for (int64_t i = at; i < at + length; i++)
             numbers[i] = (float)((numbers[i] - zero) * scale);
     }
+    *out = result;
+    return WICK_OK;
+}
+
+static wick_status dequantize(WK_OP_PARAMETERS) {
+    wk_tensor *tensor = wk_as_tensor(arg[0]), *result;
+    WK_CHECK(wk_dtype_category(tensor->dtype) == WK_QUANTIZED
+                 ? wk_dequantize(cx, tensor, &result)
+                 : wk_dense(cx, tensor, WICK_F32, &result));
     return wk_return(out, result);
 }
 WK_OP_AS(dequantize_self, "aten::dequantize.self(Tensor(a) self) -> Tensor(a)", dequantize);
@@ -295,7 +295,7 @@ WK_OP(quantized_scheme, "aten::qscheme(Tensor self) -> QScheme") {
     enum { BY_TENSOR, BY_CHANNEL, BY_CHANNEL_IN_FLOATS = 4 }; /* PyTorch's numbers */
     const wk_tensor *self = wk_as_tensor(arg[0]);
     WK_CHECK(expect_quantized(cx, self));
-    if (has_fractional_zeros(self->quantizer))
+    if (wk_has_fractional_zeros(self->quantizer))
         return wk_return_value(out, wk_int(BY_CHANNEL_IN_FLOATS));
     return wk_return_value(out, wk_int(wk_is_per_channel(self) ? BY_CHANNEL : BY_TENSOR));
 }

@@ -13,6 +13,11 @@ static inline bool wk_is_per_channel(const wk_tensor *tensor) {
     return wk_count(tensor->quantizer) > WK_QUANTIZER_AXIS;
 }
 
+static inline bool wk_has_fractional_zeros(wick_value quantizer) {
+    wick_value zeros = wk_items(quantizer)[WK_QUANTIZER_ZERO_POINT];
+    return zeros.tag == WICK_TENSOR && !wk_dtype_is_integral(wk_as_tensor(zeros)->dtype);
+}
+
 /* The scales and zero points of a tensor: `count` of each, along `axis`, or one of each for all. */
 typedef struct wk_channels {
     const double *scales;
@@ -36,5 +41,7 @@ wick_status wk_fit_affine(wick_ctx *cx, const wk_tensor *tensor, int32_t least, 
 /* The stored integers that stand for a float32 tensor, as a plain int8, uint8 or int32 one. */
 wick_status wk_quantized_integers(wick_ctx *cx, const wk_tensor *tensor,
                                   const wk_channels *channels, wick_dtype dtype, wk_tensor **out);
+/* The float32 numbers that a quantized tensor stands for. */
+wick_status wk_dequantize(wick_ctx *cx, const wk_tensor *tensor, wk_tensor **out);
 
 #endif
