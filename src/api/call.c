@@ -22,8 +22,7 @@ static wick_status no_such_method(wick_ctx *cx, const wk_class *cls, const char 
                    cls->methods ? "" : "none");
     for (const wk_function *method = cls->methods; method && listed < MOST_LISTED_METHODS;
          method = method->next_method)
-        if (method != cls->hooked_forward)
-            wk_message_append(cx, "%s%s", listed++ ? ", " : "", method->name);
+        wk_message_append(cx, "%s%s", listed++ ? ", " : "", method->name);
     return WICK_ENOTFOUND;
 }
 
@@ -34,10 +33,10 @@ wick_status wk_model_method(wick_ctx *cx, const wk_model *model, const char *pat
                "expected a method's name, such as \"forward\", but got a null pointer");
     WK_CHECK(wk_follow_path(cx, model->root, path, self, &name));
     const wk_class *cls = wk_as_seq(*self)->cls;
-    *out = cls->hooked_forward && strcmp(name, "forward") == 0
-               ? cls->hooked_forward
-               : wk_class_method(cls, name, strlen(name));
-    return *out ? WICK_OK : no_such_method(cx, cls, name);
+    const wk_function *method = wk_class_method(cls, name, strlen(name));
+    if (!method) return no_such_method(cx, cls, name);
+    *out = wk_with_hooks(method);
+    return WICK_OK;
 }
 
 /* Gives the floating-point mode to go back to. */

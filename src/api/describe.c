@@ -40,7 +40,7 @@ static wick_status add_method(wick_ctx *cx, const wk_instance *instance, const w
 static wick_status add_methods_of(wick_ctx *cx, const wk_model *model, const wk_class *cls,
                                   wick_value list) {
     for (const wk_function *method = cls->methods; method; method = method->next_method)
-        if (method != cls->hooked_forward) WK_CHECK(add_method(cx, &model->instance, method, list));
+        WK_CHECK(add_method(cx, &model->instance, method, list));
     return WICK_OK;
 }
 

@@ -162,8 +162,7 @@ static wick_status add_called_by_name(tracing *t) {
 static wick_status add_unreached_methods(tracing *t) {
     const wk_class *cls = wk_as_seq(t->model->root)->cls;
     for (const wk_function *next = cls->methods; next; next = next->next_method) {
-        bool is_hooked = cls->hooked_forward && strcmp(next->name, "forward") == 0;
-        const wk_function *method = is_hooked ? cls->hooked_forward : next;
+        const wk_function *method = wk_with_hooks(next);
         if (!serves_bundled_inputs(method) && !wk_map_get(&t->entered, method, WK_BY_ADDRESS))
             WK_CHECK(add_unreached(t, method, t->model->root));
     }
@@ -172,6 +171,7 @@ static wick_status add_unreached_methods(tracing *t) {
 
 /* ---- One model ---- */
 
+/* From the bytes again, since an open archive would give both runs the same decoded tensors. */
 static wick_status load(tracing *t) {
     wick_ctx *cx = t->cx;
     const wk_storage *file = wk_as_storage(t->source.file);

@@ -79,6 +79,11 @@ const wk_function *wk_class_method(const wk_class *cls, const char *name, size_t
     return wk_map_get(&cls->methods_by_name, name, length);
 }
 
+const wk_function *wk_with_hooks(const wk_function *method) {
+    const wk_function *hooked = method->cls->hooked_forward;
+    return hooked && strcmp(method->name, "forward") == 0 ? hooked : method;
+}
+
 bool wk_function_restores(const wk_function *function) {
     return strcmp(function->name, "__setstate__") == 0;
 }

@@ -72,5 +72,7 @@ bool wk_function_restores(const wk_function *function);
 
 /* NULL if there is none. */
 const wk_function *wk_class_method(const wk_class *cls, const char *name, size_t length);
+/* What a call of the method from outside the model runs: `forward` comes between its hooks. */
+const wk_function *wk_with_hooks(const wk_function *method);
 
 #endif

@@ -82,11 +82,8 @@ static bool is_for_pickling(const wk_function *method) {
 
 /* The runtime finds a method by its bare name, so the root's must come first. */
 static wick_status emit_methods(conversion *job, const wk_class *root) {
-    for (const wk_function *method = root->methods; method; method = method->next_method) {
-        bool is_hooked = root->hooked_forward && strcmp(method->name, "forward") == 0;
-        if (!is_for_pickling(method))
-            WK_CHECK(emit_method(job, is_hooked ? root->hooked_forward : method));
-    }
+    for (const wk_function *method = root->methods; method; method = method->next_method)
+        if (!is_for_pickling(method)) WK_CHECK(emit_method(job, wk_with_hooks(method)));
     for (size_t i = 0; i < job->called.count; i++) {
         const char *name = job->called.items[i];
         for (const wk_class *cls = job->program->classes; cls; cls = cls->next) {
