@@ -5,7 +5,7 @@ PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 BUILD_PACKAGES = cmake gcc libc6-dev zlib1g-dev libjson-c-dev libkissfft-dev libsndfile1-dev libstb-dev
-TEST_PACKAGES = g++ libcmocka-dev pkgconf python3-pytest python3-markdown-it locales sox zip python3-yaml libyaml-dev
+TEST_PACKAGES = g++ libcmocka-dev pkgconf python3-pytest python3-markdown-it locales sox zip python3-yaml
 TEST_PACKAGES += libyaml-dev python3-dev python3-numpy python3-distributed
 MAKEFLAGS += --no-print-directory
 

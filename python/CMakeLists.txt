@@ -47,5 +47,5 @@ if(WICK_TESTS)
     # Python itself leaves memory allocated when it exits.
     list(APPEND environment LD_PRELOAD=${runtime} LSAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc)
   endif()
-  set_tests_properties(python PROPERTIES ENVIRONMENT "${environment}")
+  set_tests_properties(python PROPERTIES ENVIRONMENT "${environment}" COST 100)
 endif()

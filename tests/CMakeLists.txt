@@ -51,4 +51,6 @@ if(WICK_CLI AND NOT CMAKE_CROSSCOMPILING)
   endforeach()
   set_tests_properties(${folders} PROPERTIES
     ENVIRONMENT "WICK=$<TARGET_FILE:wick>;PYTHONDONTWRITEBYTECODE=1")
+  # The longest start first, so that no core waits at the end.
+  set_tests_properties(${folders} limits_allocations PROPERTIES COST 100)
 endif()
