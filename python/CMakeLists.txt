@@ -1,4 +1,14 @@
 # The Python package. Outside a wheel, this build folder can go on the PYTHONPATH.
+
+# FindPython would keep the headers of the interpreter that this folder was configured with before.
+if(DEFINED wick_last_python AND NOT wick_last_python STREQUAL "${Python_EXECUTABLE}")
+  get_cmake_property(remembered CACHE_VARIABLES)
+  list(FILTER remembered INCLUDE REGEX "^_Python_")
+  foreach(name ${remembered})
+    unset(${name} CACHE)
+  endforeach()
+endif()
+set(wick_last_python "${Python_EXECUTABLE}" CACHE INTERNAL "")
 find_package(Python 3.9 COMPONENTS Interpreter Development.Module)
 if(NOT Python_FOUND)
   message(FATAL_ERROR "The Python package needs Python 3.9 or later, with its headers (Debian: "
