@@ -38,6 +38,7 @@ enum {
     MAX_VECTORS = MAX_PANELS * PANEL_VECTORS,
     TALL = 4,               /* rows */
     TURN = 4,               /* steps of depth */
+    DEEP = 64,              /* steps of depth, which take about as long as a cache miss */
     RUN = 192,              /* steps of depth; see `in_runs` */
     DEPTH_BLOCK = 512,      /* a panel's slice stays in cache while the row tiles pass over it */
     BLOCK_FLOATS = 24 << 10 /* of `a`, which stay in the second-level cache for all the panels */
@@ -83,17 +84,25 @@ WK_INLINE void add_products(tile_sums sums, int rows, int vectors, const float *
     }
 }
 
+WK_INLINE void prefetch_panels(uintptr_t first, int panels, size_t panel_stride) {
+    WK_UNROLL
+    for (int i = 0; i < panels; i++)
+        __builtin_prefetch((const void *)(first + i * panel_stride * sizeof(gemm_weight)), 0, 2);
+}
+
 /* A tall tile is bound by arithmetic, and takes several steps a turn to leave the most of the
  * processor's front end to a thread that shares the core. */
 WK_INLINE void add_depth(const tile *t, tile_sums sums, int rows, int vectors) {
     const gemm_weight *weights = t->weights;
     size_t panel_stride = t->panel_stride, rest = rows >= TALL ? t->depth % TURN : t->depth;
     uintptr_t upcoming = t->upcoming, upcoming_step = TURN * t->upcoming_step;
+    int panels = vectors / PANEL_VECTORS;
     const float *a[MAX_ROWS];
     WK_UNROLL
     for (int r = 0; r < rows; r++) a[r] = t->a + r * t->a_stride;
     for (const float *end = a[0] + (t->depth - rest); a[0] != end; weights += TURN * WK_PANEL) {
-        __builtin_prefetch((const void *)(upcoming += upcoming_step), 0, 2);
+        if (panels == 1 || upcoming_step)
+            prefetch_panels(upcoming += upcoming_step, panels, panel_stride);
         WK_UNROLL
         for (size_t k = 0; k < TURN; k++)
             add_products(sums, rows, vectors, a, k, weights + k * WK_PANEL, panel_stride);
@@ -115,6 +124,12 @@ WK_INLINE void compute_tile(const tile *t, int rows, int vectors) {
     FOR_EACH_SUM(r, v) sums[r][v] = vf_load(t->bias + v * VF_LANES);
     if (t->accumulate) {
         FOR_EACH_SUM(r, v) sums[r][v] += vf_load(c + r * c_stride + v * VF_LANES);
+    }
+    /* A large result is not in the cache, so it is fetched while the sums are taken. */
+    if (rows >= TALL && t->depth >= DEEP) {
+        FOR_EACH_SUM(r, v) {
+            if (v % PANEL_VECTORS == 0) __builtin_prefetch(c + r * c_stride + v * VF_LANES);
+        }
     }
     add_depth(t, sums, rows, vectors);
     if (t->adds_run) {
@@ -170,12 +185,12 @@ static __attribute__((noinline)) void compute_edge(tile *t, size_t rows, size_t 
 }
 
 /* Only the first tile of rows waits for its weights. So all of them share the fetching of the next
- * panels' weights, by this many bytes for each step of depth. */
-WK_INLINE size_t prefetch_step(size_t rows, size_t panels) {
+ * panels' weights, by this many bytes of each panel for each step of depth. */
+WK_INLINE size_t prefetch_step(size_t rows) {
     enum { MOST = 64 / TURN }; /* a cache line for each turn */
     if (rows <= MAX_ROWS) return 0;
     size_t tile_count = (rows + MAX_ROWS - 1) / MAX_ROWS;
-    size_t step = (panels * WK_PANEL * sizeof(gemm_weight) + tile_count - 1) / tile_count;
+    size_t step = (WK_PANEL * sizeof(gemm_weight) + tile_count - 1) / tile_count;
     return step < MOST ? step : MOST;
 }
 
@@ -193,7 +208,7 @@ WK_INLINE void multiply_block(const wk_gemm *g, size_t k, size_t depth, size_t f
               .low = g->low,
               .high = g->high};
     size_t widest = widest_tile[next_part(end_row - first_row, MAX_ROWS) - 1];
-    t.upcoming_step = prefetch_step(end_row - first_row, widest);
+    t.upcoming_step = prefetch_step(end_row - first_row);
     size_t stride = widest * t.panel_stride * sizeof(gemm_weight);
     for (size_t left = end_panel - first_panel, panels; left > 0; left -= panels) {
         panels = next_part(left, widest);
