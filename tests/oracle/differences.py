@@ -25,6 +25,7 @@ allow(
 )
 allow("abs|absolute", f"complex.*{REFUSES}.*to have dtype", "`out` must be real")
 allow("(std|var)_mean", "is -?inf, not nan", "PyTorch's running mean makes NaN of an infinity")
+allow("gelu", "'none'.*is inf, not nan", "only PyTorch's AVX-512 kernel makes NaN of an infinity")
 allow("isin|kron|take_along_dim", f"{ACCEPTS}view size", "PyTorch can't flatten every layout")
 allow(
     "stft",
